@@ -17,6 +17,7 @@ from mlr_app.cli.clean import clean
 from mlr_app.cli.compare import compare
 from mlr_app.cli.describe import describe
 from mlr_app.cli.fit import fit
+from mlr_app.cli.forecast import forecast
 from mlr_app.cli.inspect import inspect
 from mlr_app.cli.predict import predict
 from mlr_app.cli.progress_bar import progress_shown
@@ -35,7 +36,18 @@ regress = cyclopts.App(
     default_parameter=cyclopts.Parameter(negative_iterable=()),
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., None], ...] = (app, inspect, describe, clean, fit, compare, predict, ask, solve)
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    app,
+    inspect,
+    describe,
+    clean,
+    fit,
+    compare,
+    predict,
+    forecast,
+    ask,
+    solve,
+)
 for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)
 

@@ -44,7 +44,11 @@ class FittingOptions:
     absorb: Several = None
     """Categories whose effects are taken out rather than estimated, such as firm and year."""
     order: str | None = None
-    """The column that puts the rows in time order."""
+    """The column that puts the rows in time order, or none. By default the dates of a series do."""
+    series: str | None = None
+    """The column that tells several series apart, such as the store."""
+    serial: Literal["ar1", "level"] | None = None
+    """Errors that fade from period to period (ar1), or that move the level for good (level)."""
     lags: int | None = None
     """For hac (Newey–West) errors."""
     confidence: float | None = None

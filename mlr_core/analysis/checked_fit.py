@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -34,7 +34,9 @@ class CheckedFit(FitResult):
     @classmethod
     def of(cls, pool: TermPool, terms: Iterable[str] | None = None) -> Self:
         """The model with these terms and their parts; by default, with those that the recipe leaves on."""
-        return cls.around(pool.result_with(terms), pool)
+        names = None if terms is None else tuple(terms)
+        pool = pool.with_rates_for(names)
+        return cls.around(pool.result_with(names), pool)
 
     @classmethod
     def around(cls, result: FitResult, pool: TermPool) -> Self:
@@ -54,7 +56,7 @@ class CheckedFit(FitResult):
     @property
     def model_kind(self) -> ModelKind:
         """What `capabilities` needs to know of this model."""
-        return ModelKind(self.source, self.choices.preparing, self.family.name)
+        return replace(super().model_kind, source=self.source)
 
     @cached_property
     def rows(self) -> FittedRows:

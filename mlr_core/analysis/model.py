@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from mlr_core.model.fitting.coverage import Coverage
     from mlr_core.questions.chance import Difference
     from mlr_core.questions.claims import ClaimTest
+    from mlr_core.questions.forecasting import Plan
     from mlr_core.questions.gap import Gap
     from mlr_core.questions.goal_problem import Vary
     from mlr_core.questions.goal_seek import Solved
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from mlr_core.questions.profile import Profiler
     from mlr_core.questions.region import Region
     from mlr_core.questions.slopes import Slopes
+    from mlr_core.validation.back_test import BackTest
 
 _PREDICTION_COLUMNS = pd.Index(prediction.COLUMNS)
 
@@ -273,6 +275,41 @@ class Model(CheckedFit):
 
         return mixtures_of(self, self.pool)
 
+    def forecast(
+        self,
+        periods: int | None = None,
+        data: NewRows | None = None,
+        *,
+        plan: Plan | None = None,
+        confidence: float | None = None,
+    ) -> pd.DataFrame:
+        """Forecast a series, as the columns series (if there are several), period, predicted, low, high and status.
+
+        `data` replaces the model's own rows as the history. Its last rows without a target are the plan, and by
+        default the periods to forecast; without any, one seasonal cycle is. `plan` gives inputs by name instead.
+        """
+        from mlr_core.analysis import series_history
+        from mlr_core.questions.forecasting.forecast import forecast, is_static
+
+        rows = series_history.history_of(self, self.reader, data)
+        calibration = self.calibration if is_static(self) else None
+        return forecast(rows, periods, plan, prediction.confidence_of(self, confidence), calibration)
+
+    def back_test(self, periods: int | None = None) -> BackTest:
+        """Forecast the later half of the series from earlier rows, so many periods at a time, beside a naive guess."""
+        from mlr_core.analysis import series_history
+        from mlr_core.validation.back_test import back_test  # it makes models, so this runs against the layers
+
+        series_history.require_series(self)
+        capabilities.require("back_test", self)
+        if periods not in self._back_tests:
+            self._back_tests[periods] = back_test(self, periods)
+        return self._back_tests[periods]
+
+    @cached_property
+    def _back_tests(self) -> dict[int | None, BackTest]:
+        return {}
+
     @cached_apart
     def prediction_error(self) -> PredictionError:
         """How far the model will miss on new rows: `rmse` and `mae` in the target's own units, and their `method`.
@@ -316,6 +353,9 @@ class Model(CheckedFit):
             return self._out_of_sample_in_blocks(self.factor.sample)
         capabilities.require("residuals", self)
         assert self.prepared is not None
+        if self.design.series and capabilities.supports("forecast", self):
+            with suppress(MlrError):  # the earlier half is too short to be fitted
+                return self.back_test().out_of_sample
         if self.error_needs_search or needs_refits(self, self.prepared, self.splitter):
             from mlr_core.validation import refits  # a search makes models, so this import runs against the layers
 

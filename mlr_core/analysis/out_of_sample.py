@@ -44,11 +44,15 @@ class OutOfSample:
     fold_terms: tuple[tuple[str, ...], ...] = ()
     troubles: tuple[Note, ...] = ()
     """Notes on the folds that failed or were cut short."""
+    horizon: str = ""
+    """For the back-test of a series, how far ahead it looks, such as '12 months'."""
 
     @property
     def method(self) -> str:
         """How the rows were left out, in a few words."""
         method = self.splitter.method(self.copies, self.folds.count if self.folds else None)
+        if self.horizon:
+            method += f", up to {self.horizon} ahead"
         if self.searched:
             method += ", repeating the search"
         if self.search_failed:

@@ -21,6 +21,7 @@ from mlr_core.data.preparing import Design, Prepared, candidates, prepare
 from mlr_core.data.preparing.computing import with_computed
 from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
 from mlr_core.data.preparing.prepared import aside_notes
+from mlr_core.data.series import with_order
 from mlr_core.data.splitting import Splitter
 from mlr_core.model.fitting import Factor, TermPool, factor_of
 from mlr_core.model.fitting.named_dummies import with_named_dummies
@@ -54,7 +55,7 @@ class Study(TermPool):
     exclude_rows : source row numbers, from 1
     recipe : choices to start from
     **options : any other field of `Preparing` or `Modelling`, such as where, missing, copies, outliers, test_size,
-        seed, weights, absorb, cluster (one name or two), order, se, lags, intercept and confidence
+        seed, weights, absorb, cluster (one name or two), order, series, serial, se, lags, intercept and confidence
     """
 
     def __init__(
@@ -76,6 +77,8 @@ class Study(TermPool):
         self.source = _as_source(data, recipe)
         if formula is not None:  # it states the whole model, whatever terms the recipe had added or switched off
             recipe = recipe.with_preparing(extra_terms=()).with_modelling(off=())
+        if options.get("order") == "none" and "none" not in self.source.kinds:
+            options |= {"order": None, "find_order": False}
         recipe = _with_options(recipe, options)
         if self.source.reading != recipe.reading:
             recipe = recipe.but(reading=self.source.reading)
@@ -106,7 +109,8 @@ class Study(TermPool):
             recipe = self._with_dates_as_categories(self._with_formula(recipe, formula))
         self.source = with_computed(self.source, recipe.preparing)
         candidates.check_names(recipe.preparing, self.source.kinds)
-        self.recipe = recipe
+        ordered = with_order(self.source, recipe.preparing)
+        self.recipe = recipe if ordered is recipe.preparing else recipe.but(preparing=ordered)
 
     def _with_dates_as_categories(self, recipe: Recipe) -> Recipe:
         """Read the source again where a category was asked for and its cells, such as 05-10-15, passed for dates."""
@@ -158,7 +162,7 @@ class Study(TermPool):
         if recipe.reading != self.recipe.reading:
             return Study(self.source.reread(recipe.reading), recipe=recipe)
         study = Study(self.source, recipe=recipe)
-        if recipe.preparing == self.recipe.preparing:
+        if study.recipe.preparing == self.recipe.preparing:
             stages = ("_passed_over", "_dummy_notes", "prepared", "factor")
             vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
         return study

@@ -47,8 +47,13 @@ Feature = Literal[
     "pair_search",
     "counts_from_factor",
     "gap",
+    "time_terms",
+    "serial_errors",
+    "forecast",
+    "back_test",
+    "resampling",
 ]
-Trait = Literal["absorbed effects", "several absorbed columns"]
+Trait = Literal["absorbed effects", "several absorbed columns", "weights", "serial errors", "lags or carry-over"]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
 FamilyName = Literal["linear"]
 
@@ -95,6 +100,11 @@ NEEDS: dict[Feature, Need] = {
     "pair_search": Need("Searching the rows for pairs that decide a term", "in blocks"),
     "counts_from_factor": Need("Counting the ones of a column without its rows", "none"),
     "gap": Need("Splitting a gap", "none"),
+    "time_terms": Need("A term in time"),
+    "serial_errors": Need("Fitting serial errors"),
+    "forecast": Need("A forecast", "none"),
+    "back_test": Need("A back-test"),
+    "resampling": Need("Drawing the rows again at random"),
 }
 
 _NEW_LEVELS = "rows that are left out may be of levels with no effect; see the prediction error instead"
@@ -114,10 +124,25 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "calculator": "predict in the app, or with the model file",
         "pair_search": "they hide a pair's dummy",
         "counts_from_factor": "the factor holds only what they leave",
+        "serial_errors": "use those columns as categories instead",
     },
     "several absorbed columns": {
         "hc3_by_default": "their leverages are exact only if they are nested, so use HC1",
     },
+    "weights": {"serial_errors": "leave the weights out, or use Newey–West errors"},
+    "serial errors": {
+        "box_cox": "each power of the target would have a rate of its own",
+        "calibration": "a forecast has intervals that allow for them",
+        "lasso": _OTHER_SEARCH,
+        "grouped_lasso": _OTHER_SEARCH,
+        "folds_from_factors": "each fold has a rate of its own",
+        "confirmation": "see the back-test instead",
+        "gap": "their filter hides the groups' means",
+        "resampling": "it would break the runs that they describe",
+        "pair_search": "their filter spreads each row over many",
+        "counts_from_factor": "the factor holds only what their filter leaves",
+    },
+    "lags or carry-over": {"calculator": "it has one case and no earlier periods, so make a forecast instead"},
 }
 """For each trait, the features that it rules out, each with the reason or the way out."""
 
@@ -133,6 +158,8 @@ class ModelKind:
     """None for a model that was opened without its data."""
     choices: Preparing
     family: FamilyName = "linear"
+    looks_back: bool = False
+    """Whether a term that is on reads earlier periods."""
 
     @property
     def traits(self) -> list[Trait]:
@@ -140,6 +167,9 @@ class ModelKind:
         has: dict[Trait, bool] = {
             "absorbed effects": len(self.choices.absorb) > 0,
             "several absorbed columns": len(self.choices.absorb) > 1,
+            "weights": self.choices.weights is not None,
+            "serial errors": self.choices.serial is not None,
+            "lags or carry-over": self.looks_back,
         }
         return [trait for trait, applies in has.items() if applies]
 

@@ -28,7 +28,7 @@ from mlr_core.exports.files import check_outputs, replacing
 from mlr_core.questions import prediction
 from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.interval_remarks import is_below_zero
-from mlr_core.questions.new_rows import overridden
+from mlr_core.questions.new_rows import Rows, overridden
 from mlr_core.questions.status import extrapolated
 from mlr_core.reading import Table, read, read_blocks
 from mlr_core.reading.files import digest_of
@@ -99,7 +99,10 @@ class Scoring:
         self._notes: dict[Note, None] = {}
 
     def of_path(self, path: str | os.PathLike[str]) -> Iterator[Scored]:
-        """Score a file block by block, in bounded memory."""
+        """Score a file block by block, in bounded memory, unless a lag needs all its rows together."""
+        if self.model.looks_back:
+            yield self._score(read(path, self.reading))
+            return
         for table in one_ahead(read_blocks(path, self.reading, _ROWS_PER_BLOCK)):
             yield self._score(table)
             progress.report(table.share_read, f"Predicted {text.count(self.rows, 'row')}")
@@ -114,13 +117,15 @@ class Scoring:
         numbers = [name for name, kind in kinds if kind == "number"]
         categories = [name for name, kind in kinds if kind == "category"]
         table = recast_table(table, numbers, categories)
-        return self._score(table.take(np.flatnonzero(flags)), with_reading_notes=False)
+        at = np.flatnonzero(flags)
+        rows = self.model.reader.rows_in_file(table).only(at) if self.model.looks_back else None
+        return self._score(table.take(at), with_reading_notes=False, rows=rows)
 
-    def _score(self, table: Table, with_reading_notes: bool = True) -> Scored:
+    def _score(self, table: Table, with_reading_notes: bool = True, rows: Rows | None = None) -> Scored:
         """Predict the rows of one table, and add them to the counts and notes."""
         model = self.model
         target = model.target.column
-        rows = model.reader.rows_in_file(table)
+        rows = rows or model.reader.rows_in_file(table)
         with one_blas_thread():
             predictions = with_caution(model, model.predict_rows(rows, self.confidence))
         actual = rows.cases.as_given.numbers(target) if rows.cases.has(target) else None

@@ -57,7 +57,7 @@ def with_typed(opened: OpenProject, formula: str) -> OpenProject:
         result = _with_dummies(result, typed.parsed_formula)
         notes = result.notes
     else:
-        _, parts_added = candidate_terms(typed.recipe.preparing, typed.source.kinds, aside={})
+        _, parts_added = candidate_terms(typed.recipe.preparing, typed.source, aside={})
         notes = tuple(parts_added)
 
     if formula_in(study_of(result)) == formula_in(before):

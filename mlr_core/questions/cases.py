@@ -13,7 +13,8 @@ from mlr_core.choices.expressions import Values, evaluate
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import Design, DesignColumn, Encoder
 from mlr_core.data.preparing.coded import CodedRows
-from mlr_core.data.preparing.computing import Definition, in_order_of_computing, values_of
+from mlr_core.data.preparing.computing import in_order_of_computing, values_of
+from mlr_core.data.preparing.definition import Definition
 from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.inference import Estimates
 
@@ -192,15 +193,17 @@ def numbers_in(levels: Sequence[str | None], is_date: bool = False) -> Floats:
 
 
 def columns_of(design: Design) -> list[str]:
-    """The inputs, then what new rows may lack: the weights, the target and the columns of the filter."""
+    """The inputs, then what new rows may lack: the weights, the target and the columns of the filter or series."""
     optional = (design.weights, design.target.column if design.target else None)
-    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional), *dict(design.kinds)]))
+    read = dict(design.kinds) | dict(design.series.kinds if design.series else ())
+    return list(dict.fromkeys([*(each.column for each in design.inputs), *filter(None, optional), *read]))
 
 
 def arrays_of(design: Design, frame: pd.DataFrame) -> dict[str, Values]:
     """The columns of a table that the design reads, as arrays by name."""
     categories = {each.column: each.choices for each in design.inputs if each.kind == "category"}
-    names = (name for name in columns_of(design) if name in frame)
+    in_time = [each.name for each in design.series.definitions if each.history] if design.series else []
+    names = (name for name in dict.fromkeys([*columns_of(design), *in_time]) if name in frame)
     return {
         name: labels_of(frame[name], categories[name]) if name in categories else values_of(frame[name])
         for name in names

@@ -4,7 +4,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,21 +13,26 @@ import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.base.errors import DataError
-from mlr_core.base.values import Labels, date_of, label_of, numbers_of
+from mlr_core.base.values import Labels, Positions, date_of, label_of, numbers_of
 from mlr_core.choices.expressions import Values
 from mlr_core.choices.recipe import Reading
 from mlr_core.choices.recipe.reading import CellRules, ColumnReading
 from mlr_core.data.preparing import Design, Input
+from mlr_core.data.preparing.computing import ingredients
+from mlr_core.data.series.timeline import taken
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.saved import Origin
 from mlr_core.questions.cases import Cases, arrays_of, columns_of
+from mlr_core.questions.interval_remarks import Remark
 from mlr_core.questions.other_scales import doubts_about
+from mlr_core.questions.rows_in_time import RowsInTime
 from mlr_core.reading import Source, Table, check_answered, read
 from mlr_core.reading.precision import is_narrow_type
 from mlr_core.reading.rules.missing_codes import CODES
 
 NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
 
+_SHORT_OF_CARRY_OVER = "carry-over from before the first of these rows is missing, so add the earlier rows"
 _FEW_ROWS = 200
 _NUMBERS = (int, float, np.float64, np.int64)
 
@@ -44,6 +49,15 @@ class Rows:
     """What each column was called in a file."""
     not_data: Mapping[int, str] = field(default_factory=dict)
     """By position, what each row is that is no case: "a total of other rows"."""
+    moving_on: frozenset[str] = frozenset()
+    """The columns whose values beyond the data are no fault, as dates are none in a forecast."""
+    remarks: tuple[Remark, ...] = ()
+    """What the status must say of some rows because of how they were read."""
+
+    def only(self, at: Positions) -> "Rows":
+        """The rows at some positions of a table of the model's own, which has no unreadable cell among them."""
+        setting = {name: taken(self.cases.as_given.column(name), at) for name in self.cases.setting}
+        return Rows(Cases(self.cases.fit, setting, len(at)), self.index[at], found_as=self.found_as)
 
 
 def settled_for(source: Source, design: Design) -> Reading:
@@ -116,11 +130,43 @@ class RowReader:
         return reading.but(columns=tuple(rules.values()), fold_levels=False, rest_as_text=True, keep_every_row=True)
 
     def rows_of(self, new_rows: NewRows) -> Rows:
-        """Read a file, a table, a DataFrame or dicts as rows of the model."""
+        """Read a file, a table, a DataFrame or dicts as rows of the model.
+
+        The rows of a table take their lags and carry-over from one another. A dict is a case on its own, whose inputs
+        are taken to have been the same in earlier periods.
+        """
+        rows = self.as_given(new_rows)
+        if _is_one_case(new_rows) or isinstance(new_rows, list | tuple | pd.Series):
+            self._require(self.fit.own_design.target_lags, rows)
+            return rows
+        return self._in_time(rows)
+
+    def _in_time(self, rows: Rows) -> Rows:
+        """The rows with the columns that look back, unless they bring those along."""
+        design = self.fit.own_design
+        series = design.series
+        if series is None or all(each.name in rows.cases.setting for each in series.definitions if each.history):
+            return rows
+        lacking = [each.name for each in series.definitions if each.history and each.name not in rows.cases.setting]
+        needed = ingredients([*series.roles, *lacking], series.definitions)
+        self._require([name for name in needed if name not in series.definition_of], rows)
+        in_time = RowsInTime(rows.cases)
+        remark = Remark(in_time.short_of_carry_over(), _SHORT_OF_CARRY_OVER)
+        return replace(rows, cases=in_time.completed, remarks=(remark,))
+
+    def _require(self, columns: Sequence[str], rows: Rows) -> None:
+        if absent := [name for name in columns if name not in rows.cases.setting]:
+            raise DataError(
+                f"The new rows lack {text.names(absent)}, which the model needs to look back in time; add "
+                f"{'that column' if len(absent) == 1 else 'those columns'}, or make a forecast instead."
+            )
+
+    def as_given(self, new_rows: NewRows) -> Rows:
+        """Read new rows without working out anything from earlier rows."""
         if isinstance(new_rows, str | os.PathLike):
-            return self.rows_in_file(read(new_rows, self.reading))
+            return self._as_in_file(read(new_rows, self.reading))
         if isinstance(new_rows, Table):
-            return self._rows_in_table(new_rows)
+            return self._as_in_file(new_rows) if new_rows.reading.borrowed else self._rows_in_table(new_rows)
         given = new_rows if _is_one_case(new_rows) else _as_frame(new_rows)
         names, cells, index = _few_cells(given)
         found = self._match([str(name) for name in names])
@@ -198,6 +244,9 @@ class RowReader:
 
     def rows_in_file(self, table: Table) -> Rows:
         """The rows of a table that was read with this reader's `reading`, or that is the model's own."""
+        return self._in_time(self._as_in_file(table))
+
+    def _as_in_file(self, table: Table) -> Rows:
         names = list(table.kinds)
         found = {name: names[place] for name, place in self._match(names, table.name).items()}
         for name, kind in self.origin.reading.kinds:
@@ -241,7 +290,8 @@ class RowReader:
                     raise DataError(f"{rivals} could each be the model's {text.quoted(column)}; keep only one of them.")
                 if places:
                     found[column] = places[0]
-        if absent := [each.column for each in self.fit.own_design.inputs if each.column not in found]:
+        at_hand = {*found, *self.fit.own_design.target_lags}
+        if absent := [each.column for each in self.fit.own_design.inputs if each.column not in at_hand]:
             spare = [name for place, name in enumerate(names) if place not in found.values()]
             nearest = text.nearest(absent[0], spare)
             hint = f", or rename {text.quoted(nearest)} if that is {text.quoted(absent[0])}" if nearest else ""

@@ -83,7 +83,8 @@ def case_scale(
             leverage += fit.offset_leverage(levels)
         else:
             leverage = np.square(se / fit.sigma)
-        return np.asarray(np.sqrt(1 / own_weight + leverage))
+        own_variance = fit.design.serial.case_variance if fit.design.serial else 1 / own_weight
+        return np.asarray(np.sqrt(own_variance + leverage))
 
 
 def in_own_units(fit: FitResult, values: Floats) -> Floats:
@@ -108,9 +109,10 @@ def notes_on(fit: FitResult, calibration: Calibration | None, unequal_variance: 
     weights = fit.design.weights
     notes = [_interval_note(fit, calibration, unequal_variance)]
     if target.transform:
-        notes.append(Note(_scale_sentence(fit), "median", target.column))
+        notes.append(Note(scale_sentence(fit), "median", target.column))
     if fit.design.bounds:
         notes.append(Note(_bounds_sentence(fit.own_design), "bounded"))
+    notes += _series_notes(fit.own_design)
     if weights is not None:
         weighted = f"The model is weighted: an interval for one case needs that case's {text.quoted(weights)}."
         notes.append(Note(weighted, "weighted", weights))
@@ -126,7 +128,20 @@ def notes_on(fit: FitResult, calibration: Calibration | None, unequal_variance: 
     return notes
 
 
-def _scale_sentence(fit: FitResult) -> str:
+def _series_notes(design: Design) -> list[Note]:
+    """What a prediction, unlike a forecast, takes for granted about earlier periods."""
+    sentences = []
+    history = design.series.definitions if design.series else ()
+    if any(each.history and each.name in design.definition_of for each in history):
+        sentences.append("For one case on its own, the inputs are taken to have been the same in earlier periods.")
+    if design.serial and design.serial.kind == "level":
+        sentences.append("A prediction holds at the latest level. For later periods, a forecast gives wider intervals.")
+    elif design.serial:
+        sentences.append("A prediction does not use the latest errors, which linger. A forecast does.")
+    return [Note(sentence, "series") for sentence in sentences]
+
+
+def scale_sentence(fit: FitResult) -> str:
     """The sentences that say what a prediction of a transformed target is."""
     centre = f"a {display.centre(fit)} of {text.quoted(fit.target.column)}"
     sentences = [f"The model is of {fit.target.name}, so each prediction is {centre}, in its own units."]

@@ -1,7 +1,7 @@
 """Each predicted row's status: "ok", or what is wrong with it, by column and value."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from mlr_core.base import text
 from mlr_core.base.values import BLANK_LEVEL, Flags, Floats, Labels, Positions, date_of, dates_of
 from mlr_core.choices import transforms
 from mlr_core.choices.expressions import evaluate
+from mlr_core.choices.expressions.history import MAX_LAG
 from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.mixtures import ROUNDING_SHARE, Mixture
@@ -44,7 +45,7 @@ def statuses(rows: Rows, predicted: Floats, region: Region | None, remarks: Sequ
         label = f"{EXTRAPOLATION}: " if fault.extrapolation else ""
         status[at] = np.where(faulty[at], status[at] + "; ", "") + label + np.asarray(fault.words(at), dtype=object)
         faulty[at] = True
-    for remark in remarks:
+    for remark in (*rows.remarks, *remarks):
         status[remark.flags & faulty] += f"; {remark.words}"
         status[remark.flags & ~faulty] = remark.words
         faulty |= remark.flags
@@ -105,6 +106,7 @@ class _Inspection:
     def __init__(self, rows: Rows) -> None:
         self.cases = rows.cases
         self.unreadable = rows.unreadable
+        self.moving_on = rows.moving_on
         self.design = rows.cases.fit.own_design
         self.beyond = np.zeros(self.cases.count, dtype=bool)
         """The rows that are already known to be extrapolations."""
@@ -124,7 +126,7 @@ class _Inspection:
         design = self.design
         known = np.isfinite(predicted)
         for source in design.input_of.values():
-            if not self._is_ordinary(source):
+            if not (self._is_ordinary(source) or self._counts_only_later(source)):
                 yield from self._of_input(source)
         if design.condition is not None:
             fails = np.asarray(evaluate(design.condition, cases.as_given.read, cases.count) == 0)
@@ -155,6 +157,15 @@ class _Inspection:
         rule = f"in the data to {'' if mixture.complete else 'at most '}{shown(mixture.total)}"
         return _Fault(flags, lambda at: [f"{shares} add up to {shown(one)}, and {rule}" for one in sums[at]], True)
 
+    def _counts_only_later(self, source: Input) -> bool:
+        """Whether an input enters only through lags that the rows bring, so that its own cell does not matter."""
+        return bool(self._from_earlier_rows) and 0 < self.design.shortest_lag(source.column) <= MAX_LAG
+
+    @cached_property
+    def _from_earlier_rows(self) -> set[str]:
+        history = self.design.series.definitions if self.design.series else ()
+        return {each.name for each in history if each.history and each.name in self.cases.setting}
+
     def _is_ordinary(self, source: Input) -> bool:
         """Whether all of an input's values are known levels or in range, which is quicker than seeking faults."""
         values = self.cases.as_given.column(source.column)
@@ -184,7 +195,8 @@ class _Inspection:
             if source.fill not in (None, BLANK_LEVEL):
                 yield from self._blanks(source, cases.blanks(name), f", so {shown(source.fill)} was used")
         forms = {coding.variable.transform for coding in codings if not coding.levels}
-        if source.has_range and (forms or not codings):
+        forms = {form for form in forms if transforms.named(form).time_term != "fourier"}  # waves repeat every year
+        if source.has_range and (forms or not codings) and name not in self.moving_on:
             values = cases.numbers(name)
             low = source.low
             high = source.high
@@ -241,6 +253,9 @@ class _Inspection:
         if not blank.any() or (filled and source.fill == BLANK_LEVEL):  # then a level like any other
             return
         outcome = f", so {shown(source.fill)} was used" if filled else ""
+        if name in self._from_earlier_rows:
+            yield _Fault(blank, lambda _: f"{text.quoted(name)} is blank, for lack of a value that it looks back to")
+            return
         if not is_computed:
             yield from self._blanks(source, blank, outcome)
             return

@@ -102,12 +102,12 @@ def in_folds(replay: Replay, splitter: Splitter, folds: Folds, count: int) -> Ou
 def run_folds(replay: Replay, folds: Folds, numbers: Sequence[int] | None = None) -> Iterator[Fold]:
     """Yield the result of each fold that can be fitted. `numbers` may name the first few folds alone."""
     numbers = range(folds.count) if numbers is None else numbers
-    factors = _training_factors(replay, folds) if replay.can_skip_preparing else repeat(None)
+    factors = training_factors(replay, folds) if replay.can_skip_preparing else repeat(None)
     numbered = zip(numbers, factors, strict=False)
     return replay.each(numbered, len(numbers), lambda run: run_fold(replay, folds, *run))
 
 
-def _training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
+def training_factors(replay: Replay, folds: Folds) -> Iterator[Factor]:
     """Yield the factor of each fold's training rows, by merging the folds' own factors from one pass over the rows."""
     early = replay.factor_at(folds.held_out(EARLY))
     own = [replay.factor_at(folds.held_out(fold)) for fold in range(folds.count)]

@@ -88,7 +88,7 @@ def test_several_columns_change_at_once(page):
     page.hold(several=True).set("multiselect", "Set aside", ["State", "Administration"])
     page.set("multiselect", "Numbers to use as categories", ["Floors (suggested)"])
     tests = page.workspace.study.model.term_tests
-    assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4, "days(Founded)": 1}
+    assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4}
 
 
 @pytest.mark.parametrize("target", ["y", None])

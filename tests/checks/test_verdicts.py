@@ -90,8 +90,8 @@ def test_robust_errors_keep_the_verdict_and_say_what_they_cover():
 def test_a_file_sorted_by_its_target_needs_an_order_column():
     data = sample(drifting).assign(day=pd.date_range("2024-01-01", periods=400))
     shuffled = data.sort_values("y", ascending=False)
-    assert card(shuffled)["independence"].verdict == "unknown"
-    ordered = card(shuffled, order="day")
+    assert card(shuffled, order="none")["independence"].verdict == "unknown"
+    ordered = card(shuffled)
     assert ordered["independence"].verdict == "fail"
     for key in ("durbin_watson", "breusch_godfrey"):
         assert ordered.tests[key].statistic == pytest.approx(card(data).tests[key].statistic)

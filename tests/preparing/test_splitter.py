@@ -83,7 +83,7 @@ def test_nothing_else_draws_or_assigns_rows():
         if splitting.search(code) or (name.startswith(testing_models) and drawing.search(code)):
             found.add(name)
     # The comparison of models draws a direction among columns, not rows.
-    assert found - {"analysis/selection/comparing.py"} == {"data/splitting/splitter.py"}
+    assert found - {"analysis/selection/comparing.py"} == {"data/splitting/splitter.py", "data/splitting/rolling.py"}
 
 
 @pytest.mark.parametrize("weights", [None, "w"])

@@ -68,7 +68,7 @@ def test_choices_for_another_table_are_dropped():
     recipe = recipe_of(formula="y ~ a + b * g + year(day)", cluster="n", reference={"g": "v"})
     recipe = editing.with_excluded(recipe, [3], "old")
     after = editing.reconciled(recipe, {"y": "number", "a": "number", "day": "number"}, "new")
-    assert after == Recipe().with_preparing(target="y", terms=(Term.over("a"),))
+    assert after == Recipe().with_preparing(target="y", terms=(Term.over("a"),), order="day")
 
 
 def test_reading_overrides_for_absent_columns_are_dropped():

@@ -35,7 +35,7 @@ CURES = [
     ),
     (
         "independence",
-        X.assign(day=pd.date_range("2024", periods=300), y=X.x + E).sort_values("y"),
+        X.assign(day=pd.date_range("2024", periods=600)[np.arange(600) % 4 < 2], y=X.x + E).sort_values("y"),
         "Check in order of “day”",
         "ok",
     ),

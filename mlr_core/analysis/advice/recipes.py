@@ -11,7 +11,6 @@ from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.choices.transforms import Logarithm
 from mlr_core.data.preparing import Coding, prepare
 from mlr_core.data.preparing.candidates import candidate_terms, parts_of
-from mlr_core.data.preparing.computing import definitions_in
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 from mlr_core.model.fitting import TermPool
 from mlr_core.reading import Source
@@ -175,9 +174,7 @@ def _key(term: Term) -> _TermKey:
 def _candidate_keys(sample: SearchSample, recipe: Recipe) -> set[_TermKey]:
     """Return the candidates of a recipe that has no new calculations, without a pass over the rows."""
     choices = recipe.preparing
-    source = sample.prepared.source
-    inline = [definition.name for definition in definitions_in(source)[len(choices.compute) :]]
-    terms = candidate_terms(choices, source.kinds, sample.prepared.set_aside, inline)[0]
+    terms = candidate_terms(choices, sample.prepared.source, sample.prepared.set_aside)[0]
     return set(map(_key, terms))
 
 

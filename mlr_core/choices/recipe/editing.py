@@ -22,7 +22,7 @@ from mlr_core.choices.recipe.shaping import (
 )
 from mlr_core.choices.recipe.terms import DatePart, NumberTransform
 
-_ROLES = ("target", "weights", "cluster", "second_cluster", "order")
+_ROLES = ("target", "weights", "cluster", "second_cluster", "order", "series")
 _NO_SELECTION: dict[str, Any] = {"off": (), "search": None, "by_hand": False, "confirmed": None}
 
 
@@ -237,6 +237,8 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
     numbers = {name for name, kind in kinds.items() if kind == "number" and not choices.rule(name).categorical}
 
     def fits(part: Variable) -> bool:
+        if part.function.time_term:
+            return kinds.get(part.column) == "date" or (part.function.time_term == "trend" and part.column in numbers)
         if part.column not in kinds or (part.transform in DATE_PARTS and kinds[part.column] != "date"):
             return False
         if kinds[part.column] == "date":
@@ -246,8 +248,11 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
     choices = _keeping_terms(choices, lambda term: all(map(fits, term.parts)))
     sortable = {name for name, kind in kinds.items() if kind in ORDER_KINDS}
     allowed = {"weights": numbers, "cluster": set(kinds), "second_cluster": set(kinds), "order": sortable}
+    allowed["series"] = set(kinds)
     lost = {role: None for role, columns in allowed.items() if getattr(choices, role) not in columns}
     recipe = recipe.but(preparing=choices.but(**lost, absorb=tuple(each for each in choices.absorb if each in kinds)))
+    if choices.order is not None and "order" in lost:
+        recipe = recipe.with_preparing(serial=None)
     if recipe.preparing.cluster is None and recipe.modelling.se == "cluster":
         recipe = recipe.with_modelling(se="classical")
     if choices.target is not None and choices.target not in numbers:

@@ -5,11 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from mlr_core.choices.expressions import written
+from mlr_core.choices.expressions import parse, written
+from mlr_core.choices.expressions.history import MENTIONS_HISTORY, hoisted, is_history
+from mlr_core.choices.expressions.tree import walk
 from mlr_core.choices.recipe.base import Frozen
 from mlr_core.choices.recipe.terms import NumberTransform, TargetTransform, Term, inline_tree
 
 Missing = Literal["drop", "median", "mean", "mode", "level"]
+Serial = Literal["ar1", "level"]
 ORDER_KINDS = ("date", "number")
 """The kinds of column that can put the rows in order."""
 
@@ -80,6 +83,12 @@ class Preparing(Frozen):
     absorb: tuple[str, ...] = ()
     """Categories whose effects are taken out rather than estimated, such as the firm."""
     order: str | None = None
+    find_order: bool = True
+    """Without an `order`, the dates of a table that is a series become it."""
+    series: str | None = None
+    """The column that tells several series apart, such as the store."""
+    serial: Serial | None = None
+    """Errors that fade from period to period (`ar1`), or that move the level for good (`level`)."""
     bounded: bool | Literal["nonlinear", "capped"] = False
     """True holds a new row's inputs and its prediction to the range of the rows in use.
 
@@ -106,7 +115,18 @@ class Preparing(Frozen):
         named = (*self.roles, *in_terms, *(rule.column for rule in self.rules))
         taken = {*columns, *(each.name for each in self.compute)}
         inline = {name: tree for name in named if name not in taken and (tree := inline_tree(name))}
-        return (*self.compute, *(Computed(name=name, expression=written(tree)) for name, tree in inline.items()))
+        asked = (*self.compute, *(Computed(name=name, expression=written(tree)) for name, tree in inline.items()))
+        if not any(MENTIONS_HISTORY.search(each.expression) for each in asked):
+            return asked
+        return _with_history_hoisted(asked)
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether a lag, a difference, a carry-over or serial errors read earlier periods."""
+        in_terms = (column for term in self.named_terms for column in term.columns)
+        trees = [inline_tree(name) for name in (*self.roles, *in_terms) if MENTIONS_HISTORY.search(name)]
+        trees += [parse(each.expression) for each in self.compute if MENTIONS_HISTORY.search(each.expression)]
+        return self.serial is not None or any(is_history(node) for tree in trees if tree for node in walk(tree))
 
     @property
     def named_terms(self) -> tuple[Term, ...]:
@@ -126,6 +146,19 @@ class Preparing(Frozen):
     @property
     def roles(self) -> dict[str, str]:
         """The columns that serve as something other than a predictor."""
-        roles = {self.order: "order"} | dict.fromkeys(self.clusters, "cluster") | dict.fromkeys(self.absorb, "absorbed")
+        roles = {self.order: "order", self.series: "series"}
+        roles |= dict.fromkeys(self.clusters, "cluster")
+        roles |= dict.fromkeys(self.absorb, "absorbed")
         roles |= {self.weights: "weights", self.target: "target"}
         return {column: role for column, role in roles.items() if column is not None}
+
+
+def _with_history_hoisted(asked: tuple[Computed, ...]) -> tuple[Computed, ...]:
+    """The computed columns, with each lag, difference or carry-over inside another as a column of its own before it."""
+    columns: dict[str, Computed] = {}
+    for each in asked:
+        tree, inner = hoisted(parse(each.expression))
+        for name, call in inner.items():
+            columns.setdefault(name, Computed(name=name, expression=written(call)))
+        columns.setdefault(each.name, each.but(expression=written(tree)) if inner else each)
+    return tuple(columns.values())

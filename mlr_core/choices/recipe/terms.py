@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from mlr_core.base.errors import LimitError, MlrError, unknown_name
 from mlr_core.choices import transforms
 from mlr_core.choices.expressions import Call, Name, Node, Number, names_in, parse, written
+from mlr_core.choices.expressions.history import MENTIONS_HISTORY, History, is_history
 from mlr_core.choices.recipe.base import Frozen
 from mlr_core.choices.transforms import DATE_PARTS, Transform
 from mlr_core.choices.transforms.spline import MAX_DF
@@ -30,16 +31,19 @@ DatePart = Annotated[str, AfterValidator(partial(_among, DATE_PARTS))]
 
 
 def inline_name(calculation: Node) -> str:
-    """The name of a calculation inside a term, such as `I(bmi >= 30)`. It is the calculation's one spelling."""
+    """The name of a calculation inside a term, such as `I(bmi >= 30)` or `lag(tv, 1)`: its one spelling."""
+    if is_history(calculation):
+        return written(History.of_call(calculation).call)
     return f"I({written(calculation)})"
 
 
 def inline_tree(column: str) -> Node | None:
     """The calculation that an `inline_name` stands for; None for the name of any other column."""
-    if not (column.startswith("I(") and column.endswith(")")):
-        return None
     try:
-        return parse(column.removeprefix("I(").removesuffix(")"))
+        if column.startswith("I(") and column.endswith(")"):
+            return parse(column.removeprefix("I(").removesuffix(")"))
+        tree = parse(column) if MENTIONS_HISTORY.match(column) else None
+        return tree if tree and inline_name(tree) == column else None
     except MlrError:
         return None
 
@@ -56,7 +60,7 @@ class Variable(Frozen):
     transform: AnyTransform | None = None
     power: int = Field(1, ge=1, le=MAX_POWER)
     spline: int | None = Field(None, ge=1, le=MAX_DF)
-    """Its degrees of freedom."""
+    """The degrees of freedom of its curve: a natural spline or, over the time of year, pairs of waves."""
     basis: int = Field(0, ge=0, le=MAX_DF)
     """In a column of the design: which of the spline's columns, from 1."""
 
@@ -73,10 +77,12 @@ class Variable(Frozen):
     def tree(self) -> Node:
         """The variable as an expression over the user's columns, with `ns` for a spline."""
         tree = self.calculation or Name(self.column)
+        if self.function.time_term == "fourier":
+            return Call("fourier", (tree, Number(float((self.spline or 0) // 2))))
         if self.transform == "log1p":
             tree = Call("log", (Call("+", (tree, Number(1.0))),))
         elif self.transform:
-            tree = Call(self.transform, (tree,))
+            tree = Call(self.function.time_term or self.transform, (tree,))
         if self.spline:
             return Call("ns", (tree, Number(float(self.spline))))
         return tree if self.power == 1 else Call("^", (tree, Number(float(self.power))))
@@ -101,13 +107,18 @@ class Variable(Frozen):
     @property
     def source(self) -> "Variable":
         """The variable before any transform of a number: the plain column, or a part of a date."""
-        if self.transform is None or self.transform in DATE_PARTS:
+        if self.function.time_term == "trend" and self.function.takes == "date":
+            return Variable(column=self.column, transform="days")
+        if self.transform is None or self.function.takes == "date":
             return self.straight
         return Variable(column=self.column)
 
     def label(self, column: str) -> str:
         """The variable in formula syntax, with this text in place of its column's name."""
         inner = self.function.label(column)
+        if self.spline and self.function.time_term == "fourier":
+            wave = f"[{'sin' if self.basis % 2 else 'cos'} {(self.basis + 1) // 2}]" if self.basis else ""
+            return f"fourier({column}, {self.spline // 2}){wave}"
         if self.spline:
             return f"ns({inner}, {self.spline})" + (f"[{self.basis}]" if self.basis else "")
         return inner if self.power == 1 else f"I({inner}^{self.power})"

@@ -13,9 +13,9 @@ for _module in pkgutil.iter_modules(__path__):
 
 TRANSFORMS = {each.name: each for each in sorted(REGISTERED, key=lambda each: (each.rank, each.name))}
 """By name, in the order of menus."""
-FOR_NUMBERS = {name: each for name, each in TRANSFORMS.items() if each.takes == "number"}
+FOR_NUMBERS = {name: each for name, each in TRANSFORMS.items() if each.takes == "number" and not each.time_term}
 FOR_TARGET = {name: each for name, each in FOR_NUMBERS.items() if not each.learns}
-DATE_PARTS = {name: each for name, each in TRANSFORMS.items() if each.takes == "date"}
+DATE_PARTS = {name: each for name, each in TRANSFORMS.items() if each.takes == "date" and not each.time_term}
 
 
 def named(name: str | None) -> Transform:

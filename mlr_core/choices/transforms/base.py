@@ -26,6 +26,8 @@ class Transform:
     learns = False
     """Whether it takes a centre and a scale from the training rows."""
     linear = True
+    time_term = ""
+    """'trend', 'season' or 'fourier' for a form of that term, which needs the step of a series and is in no menu."""
 
     # Spellings of `apply`, with the column as {x}. In Python that is a pandas Series.
     formula = "{x}"

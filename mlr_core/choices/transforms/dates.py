@@ -11,7 +11,8 @@ EXCEL_DAYS_MOVED = 730_485
 EXCEL_1970 = EXCEL_DAYS_MOVED + 25_569
 
 
-def _months_since_1970(days: Floats) -> Floats:
+def months_since_1970(days: Floats) -> Floats:
+    """The number of the month that each day falls in, with January 1970 as 0."""
     known = np.isfinite(days)
     dates = np.floor(np.where(known, days, 0)).astype("datetime64[D]")
     return np.where(known, dates.astype("datetime64[M]").astype(np.int64), np.nan)
@@ -28,7 +29,7 @@ class Year(Transform):
     formula, excel = "year({x})", "YEAR({x})-2000"
 
     def apply(self, x: Floats) -> Floats:
-        return _months_since_1970(x) // 12 + 1970
+        return months_since_1970(x) // 12 + 1970
 
 
 @register
@@ -40,10 +41,10 @@ class Month(Transform):
     rank = 2
     takes = "date"
     formula, excel = "month({x})", "MONTH({x})"
-    levels = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+    levels: tuple[str, ...] = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
     def apply(self, x: Floats) -> Floats:
-        return np.asarray(_months_since_1970(x) % 12)
+        return np.asarray(months_since_1970(x) % 12)
 
 
 @register

@@ -17,7 +17,7 @@ from mlr_core.choices import transforms
 from mlr_core.choices.expressions import Call, Name, Node
 from mlr_core.choices.expressions.tree import COMPARISONS
 from mlr_core.choices.recipe import Term, Variable
-from mlr_core.data.preparing.computing import Definition
+from mlr_core.data.preparing.definition import Definition
 from mlr_core.data.preparing.input import Input
 from mlr_core.data.preparing.summary import Summary
 

@@ -6,12 +6,16 @@ from itertools import combinations
 from mlr_core.base import limits, text
 from mlr_core.base.errors import ChoiceError, DataError, unknown_name
 from mlr_core.base.notes import Note
-from mlr_core.choices.recipe import DATE_PARTS, Missing, Preparing, Term, Variable
+from mlr_core.choices.recipe import Missing, Preparing, Term, Variable
 from mlr_core.choices.recipe.preparing import ORDER_KINDS
 from mlr_core.choices.recipe.reading import Kinds
 from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.preparing.computing import definitions_in
 from mlr_core.data.preparing.summary import Summary
 from mlr_core.data.preparing.survey import Survey, is_category
+from mlr_core.data.series import Calendar
+from mlr_core.data.series.recognising import calendars_of_terms
+from mlr_core.reading import Source
 
 BY_CHOICE = "set aside by choice"
 _BEARABLE_LOSS_SHARE = 0.1
@@ -120,6 +124,8 @@ def _why_unusable(column: str, choices: Preparing, kinds: Kinds, survey: Survey)
     if column in (choices.weights, *choices.clusters):
         return f"it holds the {'weights' if column == choices.weights else 'clusters'}"
     if kinds[column] == "date":
+        if column == choices.order:
+            return "it holds dates, which give the order in time; a trend or a season can use them"
         return "it holds dates; use their year, month, weekday or elapsed days"
     if column not in survey.columns:
         return "it is text with over half its values distinct"
@@ -139,18 +145,23 @@ def _levels_after_merging(summary: Summary, merge_below: int) -> int:
     return sum(rows >= merge_below for rows in summary.counts.values())
 
 
-def candidate_terms(
-    choices: Preparing, kinds: Kinds, aside: Mapping[str, str], inline: Collection[str] = ()
-) -> tuple[list[Term], list[Note]]:
-    """The terms in the order they are fitted, main effects first, and a note for any part that had to be added.
+def inline_columns(source: Source, choices: Preparing) -> set[str]:
+    """The columns that are calculations inside terms, and so no candidates of their own."""
+    return {each.name for each in definitions_in(source)} - {each.name for each in choices.compute}
 
-    The `inline` columns are calculations inside terms, and no candidates of their own.
-    """
+
+def candidate_terms(choices: Preparing, source: Source, aside: Mapping[str, str]) -> tuple[list[Term], list[Note]]:
+    """The terms in the order they are fitted, main effects first, and a note for any part that had to be added."""
+    kinds = source.kinds
+    inline = inline_columns(source, choices)
+    calendars = calendars_of_terms(source, choices)
     plain = [name for name, kind in kinds.items() if kind != "date" or choices.rule(name).role == "use"]
     plain = [name for name in plain if name not in inline]
     asked = [*(map(Term.over, plain) if choices.terms is None else choices.terms), *choices.extra_terms]
     usable = [term for term in asked if not any(name in aside or name == choices.target for name in term.columns)]
-    resolved = [Term.over(*dict.fromkeys(_resolved(part, choices, kinds) for part in term.parts)) for term in usable]
+    resolved = [
+        Term.over(*dict.fromkeys(_resolved(part, choices, kinds, calendars) for part in term.parts)) for term in usable
+    ]
     given = {frozenset(term.parts) for term in resolved}
     terms: dict[frozenset[Variable], Term] = {}
     notes = []
@@ -190,7 +201,7 @@ def parts_of(term: Term) -> Iterator[Term]:
         yield from (Term.over(*parts) for parts in combinations(term.parts, size))
 
 
-def _resolved(variable: Variable, choices: Preparing, kinds: Kinds) -> Variable:
+def _resolved(variable: Variable, choices: Preparing, kinds: Kinds, calendars: Mapping[str, Calendar]) -> Variable:
     """The variable under its column's rule, checked against the column's kind."""
     column = variable.column
     kind = kinds[variable.column]
@@ -198,10 +209,25 @@ def _resolved(variable: Variable, choices: Preparing, kinds: Kinds) -> Variable:
     category = is_category(column, kind, choices) and not rule.ranks
     if variable.transform is None and not category and (transform := "days" if kind == "date" else rule.transform):
         variable = variable.but(transform=transform)
-    if (variable.transform in DATE_PARTS) != (kind == "date"):
+    if variable.function.time_term:
+        variable = variable.but(transform=_form_of(variable, calendars[column]))
+    if (variable.function.takes == "date") != (kind == "date"):
         needs = "a column of numbers" if kind == "date" else "a column of dates"
         raise ChoiceError(f"{text.quoted(variable.name)} needs {needs}, which {text.quoted(column)} is not.")
-    has_levels = category or variable.transform in ("month", "weekday")
+    has_levels = category or bool(variable.function.levels)
     if (category and variable.transform) or (has_levels and variable != variable.straight):
         raise ChoiceError(f"{text.quoted(variable.name)} needs numbers, but {text.quoted(column)} gives categories.")
     return variable
+
+
+def _form_of(variable: Variable, calendar: Calendar) -> str:
+    """The transform that a trend, a season or yearly waves are at the step of their column."""
+    form = calendar.form_of(variable.function.time_term)
+    if form is None:
+        raise ChoiceError(f"{text.quoted(variable.name)} has no cycle to follow, with one row {calendar.pace}.")
+    most_pairs = int(calendar.periods_a_year // 2)
+    if variable.function.time_term == "fourier" and (variable.spline or 0) > 2 * most_pairs:
+        raise ChoiceError(
+            f"One row {calendar.pace} can show at most {most_pairs} pairs of waves a year; ask for fewer."
+        )
+    return form

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -11,13 +11,9 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
-from mlr_core.base.values import Floats, Labels, blanks_of, dates_of, labels_of, level_key, numbers_of
+from mlr_core.base.values import Floats, Labels, blanks_of, dates_of, labels_of, numbers_of
 from mlr_core.choices.expressions import (
-    Call,
-    Name,
     Node,
-    Number,
-    Text,
     Type,
     Values,
     checked,
@@ -26,83 +22,33 @@ from mlr_core.choices.expressions import (
     parse,
     written,
 )
+from mlr_core.choices.expressions.checking import Levels
 from mlr_core.choices.expressions.conditions import why_no_condition
-from mlr_core.choices.expressions.tree import walk
+from mlr_core.choices.expressions.history import MENTIONS_HISTORY, History, is_history
 from mlr_core.choices.recipe import Computed, Kind, Preparing
+from mlr_core.data.capabilities import frame_for
+from mlr_core.data.preparing.definition import Definition
 from mlr_core.data.preparing.recasting import recast
+from mlr_core.data.series import Timeline, with_order
+from mlr_core.data.series.recognising import check_order, facts_of
 from mlr_core.reading import Source, Table
 
 T = TypeVar("T")
-ColumnFills = tuple[tuple[str, float | str], ...]
-"""Pairs of a column and the value that fills its blanks."""
 _KINDS: dict[Type, Kind] = {"number": "number", "date": "date", "text": "category"}
 
 
-@dataclass(frozen=True)
-class Definition:
-    """A computed column, checked against the columns before it."""
+@dataclass(frozen=True, eq=False)
+class WholeSeries:
+    """Every row of a table, from which lags are taken also for a fold or a resample that has only some of them."""
 
-    name: str
-    tree: Node
-    """The expression as the user wrote it."""
-    kind: Kind
-    fills: ColumnFills = ()
-    """What stands in for a blank in the columns that it reads: a number, or a level where the column holds text."""
+    frame: pd.DataFrame
+    timeline: Timeline
+    roles: tuple[str | None, str | None]
+    """The order and the series column."""
 
-    @cached_property
-    def reads(self) -> list[str]:
-        """The columns that its expression names."""
-        return names_in(self.tree)
-
-    @property
-    def fillable(self) -> list[str]:
-        """The columns that it reads, but for those whose blanks it deals with itself through `is_blank`."""
-        tests = (node for node in walk(self.tree) if isinstance(node, Call) and node.function == "is_blank")
-        tested = {name for test in tests for name in names_in(test)}
-        return [name for name in names_in(self.tree) if name not in tested]
-
-    @property
-    def tolerates_blanks(self) -> bool:
-        """Whether it can have a value in a row where a column that it reads is blank."""
-        calls = (node.function for node in walk(self.tree) if isinstance(node, Call))
-        return not {"is_blank", "ifelse", "and", "or"}.isdisjoint(calls)
-
-    def with_fills(self, fills: Mapping[str, float | str], kinds: Mapping[str, Kind]) -> "Definition":
-        """The same column, reading these fills in place of blanks. A number has no value for a new level."""
-        usable = [
-            (name, fills[name])
-            for name in self.fillable
-            if name in fills and (kinds[name] != "number" or _as_number(fills[name]) is not None)
-        ]
-        typed = ((name, _as_number(fill) if kinds[name] == "number" else fill) for name, fill in usable)
-        return replace(self, fills=cast(ColumnFills, tuple(typed)))
-
-    @cached_property
-    def filled_tree(self) -> Node:
-        """The expression as it is evaluated, with its fills written into it."""
-        return _with_fills(self.tree, dict(self.fills)) if self.fills else self.tree
-
-
-def _as_number(fill: float | str) -> float | None:
-    number = level_key(fill) if isinstance(fill, str) else fill
-    return None if isinstance(number, str) else number
-
-
-def _with_fills(node: Node, fills: Mapping[str, float | str]) -> Node:
-    match node:
-        case Name(name) if name in fills:
-            fill = fills[name]
-            return _unless_blank(name, node, Text(fill) if isinstance(fill, str) else Number(fill))
-        case Call("number", (Name(name),)) if name in fills:
-            number = _as_number(fills[name])
-            return node if number is None else _unless_blank(name, node, Number(number))
-        case Call(_, arguments):
-            return replace(node, arguments=tuple(_with_fills(each, fills) for each in arguments))
-    return node
-
-
-def _unless_blank(column: str, value: Node, fill: Node) -> Node:
-    return Call("ifelse", (Call("is_blank", (Name(column),)), fill, value))
+    def in_rows(self, values: pd.DataFrame, numbers: pd.Index) -> pd.DataFrame:
+        """Some columns of all the rows, cut down to the rows with these numbers."""
+        return values if numbers.equals(self.frame.index) else values.loc[numbers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +57,15 @@ class ComputedTable(Table):
 
     asked: tuple[Computed, ...] = ()
     definitions: tuple[Definition, ...] = ()
+    whole: WholeSeries | None = None
+    """With its computed columns. It is kept only if one of them looks back."""
+
+    def recomputed(self, definitions: Sequence[Definition], names: Collection[str]) -> dict[str, Any]:
+        """The named columns of this table's rows, worked out again by other definitions."""
+        assert self.whole is not None
+        changed = [each for each in definitions if each.name in names]
+        columns = self.whole.in_rows(_columns(self.whole.frame, changed, self.whole.timeline), self.frame.index)
+        return {each.name: columns[each.name].array for each in changed}
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,26 +96,53 @@ def with_computed(source: Source, choices: Preparing) -> Source:
     earlier = {each.name for each in definitions_in(source)}
     asked = choices.all_computed([name for name in source.kinds if name not in earlier])
     base = _recast(before := as_read(source), choices)
+    whole = source.whole if isinstance(source, ComputedTable) else None
+    if whole and whole.roles != (with_order(base, choices).order, choices.series):
+        whole = None
     is_same = asked == (source.asked if isinstance(source, ComputedTable | ComputedBlocks) else ())
     # Fills were learned from certain rows, so they are never carried over.
-    if base is before and is_same and not any(each.fills for each in definitions_in(source)):
+    is_stale = any(each.fills or (each.history and not whole) for each in definitions_in(source))
+    if base is before and is_same and not is_stale:
         return source
     if not asked:
         return base
-    return _computed(base, asked, define(asked, base.kinds, base))
+    definitions = define(asked, base.kinds, base)
+    if not any(each.history for each in definitions):
+        return _computed(base, asked, definitions)
+    return _computed(base, asked, definitions, whole or _whole_series(base, with_order(base, choices), definitions))
+
+
+def _whole_series(base: Source, choices: Preparing, definitions: Sequence[Definition]) -> WholeSeries:
+    """The rows with their places in time. Rows that make no series are refused."""
+    frame = frame_for("time_terms", base)
+    roles = ingredients(filter(None, [choices.order, choices.series]), definitions)
+    placed = completed(frame, [each for each in definitions if each.name in roles and not each.history])
+    check_order(choices, {**base.kinds, **{each.name: each.kind for each in definitions if not each.history}})
+    calendar = facts_of(placed, str(choices.order), choices.series).required_calendar(frame)
+    return WholeSeries(frame, Timeline.of(calendar, choices.series, placed), (choices.order, choices.series))
 
 
 def redefined(source: Source, definitions: Sequence[Definition]) -> Source:
     """The source with its computed columns worked out again by these definitions."""
     assert isinstance(source, ComputedTable | ComputedBlocks)
-    return _computed(as_read(source), source.asked, tuple(definitions))
+    whole = source.whole if isinstance(source, ComputedTable) else None
+    return _computed(as_read(source), source.asked, tuple(definitions), whole)
 
 
-def _computed(base: Source, asked: tuple[Computed, ...], definitions: tuple[Definition, ...]) -> Source:
+def _computed(
+    base: Source, asked: tuple[Computed, ...], definitions: tuple[Definition, ...], whole: WholeSeries | None = None
+) -> Source:
     if not isinstance(base, Table):
         return cast(Source, ComputedBlocks(base, asked, definitions))
-    table = replace(base, frame=completed(base.frame, definitions), find_digest=lambda: base.digest)
-    return ComputedTable(**_table_fields(table), asked=asked, definitions=definitions)
+    if whole is None:
+        frame = completed(base.frame, definitions)
+    else:
+        all_rows = base.frame if base.frame.index.equals(whole.frame.index) else whole.frame[base.frame.columns]
+        whole = replace(whole, frame=completed(all_rows, definitions, whole.timeline))
+        added = whole.in_rows(whole.frame.iloc[:, len(all_rows.columns) :], base.frame.index)
+        frame = pd.concat([base.frame, added], axis="columns")
+    table = replace(base, frame=frame, find_digest=lambda: base.digest)
+    return ComputedTable(**_table_fields(table), asked=asked, definitions=definitions, whole=whole)
 
 
 def _recast(source: Source, choices: Preparing) -> Source:
@@ -169,7 +151,7 @@ def _recast(source: Source, choices: Preparing) -> Source:
     numbers = [choices.target, choices.weights, choices.order]
     numbers += [part.column for part in parts if part.transform or part != part.straight]
     labels = [rule.column for rule in choices.rules if rule.categorical]
-    labels += {*choices.clusters, *choices.absorb} - {part.column for part in parts}
+    labels += {*choices.clusters, *choices.absorb, *filter(None, [choices.series])} - {part.column for part in parts}
     return recast(source, list(filter(None, numbers)), labels)
 
 
@@ -200,16 +182,32 @@ def define(
         if source is None:
             return None
         if known[column] == "number" and any(each.name == column for each in definitions):
+            if any(each.history for each in definitions):
+                return None
             return levels_in(cast(Source, ComputedBlocks(source, (), tuple(definitions))), column)
         return levels_in(source, column)
 
     for each in asked:
         if each.name in known:
             raise ChoiceError(f"There already is a column {text.quoted(each.name)}; give the new one another name.")
-        tree, its_type = checked(each.expression, known, levels)
-        known[each.name] = _KINDS[its_type]
-        definitions.append(Definition(each.name, tree, known[each.name]))
+        definitions.append(_definition(each, known, levels))
+        known[each.name] = definitions[-1].kind
     return tuple(definitions)
+
+
+def _definition(asked: Computed, kinds: Mapping[str, Kind], levels: Levels) -> Definition:
+    call = parse(asked.expression) if MENTIONS_HISTORY.match(asked.expression) else None
+    if call is None or not is_history(call):
+        tree, its_type = checked(asked.expression, kinds, levels)
+        return Definition(asked.name, tree, _KINDS[its_type])
+    history = History.of_call(call)
+    tree, its_type = checked(written(history.of), kinds, levels)
+    if its_type != "number" and history.function != "lag":
+        raise ChoiceError(
+            f"{history.function}() needs numbers, which {text.quoted(written(history.of))} does not hold."
+        )
+    history = replace(history, of=tree)
+    return Definition(asked.name, history.steady, _KINDS[its_type], history=history)
 
 
 def condition(typed: str, source: Source) -> Node:
@@ -255,11 +253,11 @@ def in_order_of_computing(
     return [each for each in definition_of.values() if each.name in wanted]
 
 
-def made_from(column: str | None, definitions: Sequence[Definition]) -> list[str]:
-    """The computed columns that depend on this one."""
+def made_from(column: str | None, definitions: Sequence[Definition], through_lags: bool = False) -> list[str]:
+    """The computed columns that depend on this one's value in their own period or, `through_lags`, in any."""
     found: dict[str, None] = {}
     for each in definitions:
-        if any(name == column or name in found for name in each.reads):
+        if (through_lags or not each.is_lag) and any(name == column or name in found for name in each.reads):
             found[each.name] = None
     return list(found)
 
@@ -275,17 +273,20 @@ def truth(tree: Node, block: pd.DataFrame) -> Floats:
     return np.abs(np.sign(values))
 
 
-def completed(block: pd.DataFrame, definitions: Sequence[Definition]) -> pd.DataFrame:
-    """The block with these columns added."""
+def completed(block: pd.DataFrame, definitions: Sequence[Definition], timeline: Timeline | None = None) -> pd.DataFrame:
+    """The block with these columns added. Those that look back need the `timeline` of its rows."""
+    return pd.concat([block, _columns(block, definitions, timeline)], axis="columns") if definitions else block
+
+
+def _columns(block: pd.DataFrame, definitions: Sequence[Definition], timeline: Timeline | None) -> pd.DataFrame:
     found: dict[str, Values] = {}
 
     def column(name: str) -> Values:
         return found[name] if name in found else values_of(block[name])
 
     for each in definitions:
-        found[each.name] = evaluate(each.filled_tree, column, len(block))
-    added = {each.name: _as_array(found[each.name], each.kind) for each in definitions}
-    return pd.concat([block, pd.DataFrame(added, index=block.index)], axis="columns") if added else block
+        found[each.name] = each.values(column, len(block), timeline)
+    return pd.DataFrame({each.name: _as_array(found[each.name], each.kind) for each in definitions}, index=block.index)
 
 
 def _as_array(values: Values, kind: Kind) -> Any:
@@ -296,7 +297,7 @@ def _as_array(values: Values, kind: Kind) -> Any:
 
 def undefined_notes(source: Source, columns: Collection[str]) -> Iterator[Note]:
     """A note for each of these computed columns that is blank in rows where all that it reads is there."""
-    for each in (each for each in definitions_in(source) if each.name in columns):
+    for each in (each for each in definitions_in(source) if each.name in columns and not each.history):
         if rows := sum(source.map(partial(_undefined_rows, each))):
             where = f"{text.count(rows, 'row')}, where {written(each.tree)} does not exist"
             yield Note(f"{text.quoted(each.name)} is blank in {where}.", "undefined", each.name, "warning")

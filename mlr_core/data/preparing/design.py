@@ -1,5 +1,6 @@
 """What preparing learned: all it takes to turn any row into the model's columns. It holds no rows."""
 
+import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -13,11 +14,14 @@ from mlr_core.base.values import Floats, Positions
 from mlr_core.choices.expressions import Call, Name, Node, Text, checked, names_in
 from mlr_core.choices.expressions.tree import walk
 from mlr_core.choices.recipe import Computed, Frozen, Kind, Term, Variable
+from mlr_core.choices.transforms import periods, spline
 from mlr_core.data.preparing import computing
 from mlr_core.data.preparing.absorbed import Absorbed, Parts
 from mlr_core.data.preparing.bounds import Hold, nonlinear_holds
-from mlr_core.data.preparing.computing import ColumnFills, Definition
+from mlr_core.data.preparing.definition import ColumnFills, Definition
 from mlr_core.data.preparing.input import Input
+from mlr_core.data.preparing.series_design import SeriesDesign
+from mlr_core.data.series import SerialErrors
 
 
 class Coding(Frozen):
@@ -38,7 +42,13 @@ class Coding(Frozen):
     @property
     def width(self) -> int:
         """The number of columns that it gives."""
+        if self.variable.function.time_term == "fourier":
+            return self.variable.spline or 1
         return max(len(self.levels or self.knots) - 1, 1)
+
+    def curve(self, values: Floats) -> Floats:
+        """The columns of its spline, or its waves, at some coded values, with the shape (columns, rows)."""
+        return spline.basis(values, self.knots) if self.knots else periods.waves(values, self.width)
 
     def code(self, values: Floats) -> Floats:
         """The variable's values from those of its column: transformed, centred and scaled, but before any power."""
@@ -94,6 +104,32 @@ class Design(Frozen):
     """Whether a bounded model holds every numeric input, and not just those along which it could explode."""
     time_inputs: tuple[str, ...] = ()
     """The numeric inputs that a bounded model lets go on because they count time."""
+    series: SeriesDesign | None = None
+    """None unless the rows are a series."""
+
+    @property
+    def serial(self) -> SerialErrors | None:
+        return self.series.serial if self.series else None
+
+    @cached_property
+    def target_lags(self) -> list[str]:
+        """The inputs that hold the target's own past, such as `lag(sales, 1)`."""
+        history = self.series.definition_of if self.series else {}
+        return [each.column for each in self.inputs if each.column in history]
+
+    def shortest_lag(self, column: str) -> int:
+        """The fewest periods after which a raw column's value reaches a term; a great many if it never does."""
+        history = self.series.definition_of if self.series else {}
+
+        def periods_to(name: str) -> int:
+            definition = history.get(name) or self.definition_of.get(name)
+            if definition is None:
+                return 0 if name == column else sys.maxsize
+            own = definition.history.periods if definition.history and definition.is_lag else 0
+            return own + min(map(periods_to, definition.reads), default=sys.maxsize)
+
+        absorbed = self.absorbed.columns if self.absorbed else ()
+        return min(map(periods_to, [*self.modelled, *absorbed]), default=sys.maxsize)
 
     def with_inputs(self, more: Sequence[Input]) -> "Design":
         computed = {each.name for each in self.computed}
@@ -234,13 +270,14 @@ class Design(Frozen):
             derived=tuple(each for each in self.derived if each.column in direct),
             time_inputs=tuple(name for name in self.time_inputs if name in columns),
             kinds=tuple(pair for pair in self.kinds if pair[0] in read),
+            series=self.series.only(set(read)) if self.series else None,
         )
 
     def parts_of(self, variable: Variable) -> list[tuple[Variable, str | None]]:
         """The columns that a variable gives, each as a variable with its level or with None."""
         coding = self.coding_of[variable.base]
-        if coding.knots:
-            return [(variable.but(basis=at), None) for at in range(1, len(coding.knots))]
+        if coding.variable.spline:
+            return [(variable.but(basis=at + 1), None) for at in range(coding.width)]
         return [(variable, level) for level in coding.levels if level != coding.reference] or [(variable, None)]
 
     def _label(self, variable: Variable, level: str | None) -> str:

@@ -11,7 +11,6 @@ import pandas as pd
 from mlr_core import progress
 from mlr_core.base.values import EVERY_ROW, At, Floats, Labels, Positions, labels_of, numbers_of
 from mlr_core.choices.recipe import Variable
-from mlr_core.choices.transforms import spline
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.data.preparing.design import Coding, Design, DesignColumn
 from mlr_core.data.preparing.plan import ColumnPart, Plan
@@ -136,7 +135,7 @@ class Encoder:
         fill = source.fill if source else None
         if not coding.levels:
             numbers = numbers_for(coding, block, fill)
-            return (lambda at: spline.basis(numbers(at), coding.knots)) if coding.knots else numbers
+            return (lambda at: coding.curve(numbers(at))) if coding.variable.spline else numbers
         codes = level_codes(coding, labels_for(coding.variable, block, fill))
         if codes.min(initial=0) < 0:
             self._unknown_levels.add(slot)

@@ -10,7 +10,7 @@ from mlr_core.base.values import BLANK_LEVEL, in_order, numbers_of
 from mlr_core.choices.recipe import Missing, Preparing
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import candidates, computing
-from mlr_core.data.preparing.computing import Definition
+from mlr_core.data.preparing.definition import Definition
 from mlr_core.data.preparing.summary import RowPicker, Summary
 from mlr_core.data.preparing.survey import survey
 from mlr_core.reading import Source

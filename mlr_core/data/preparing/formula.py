@@ -19,6 +19,7 @@ from mlr_core.choices.expressions import (
     written,
 )
 from mlr_core.choices.expressions.functions import FUNCTIONS
+from mlr_core.choices.expressions.history import HISTORY_FUNCTIONS
 from mlr_core.choices.expressions.tree import BARE_NAME
 from mlr_core.choices.recipe import Recipe, Term, Variable
 from mlr_core.choices.recipe.reading import Kinds
@@ -28,7 +29,8 @@ from mlr_core.data.preparing.term_algebra import Product, Token, expand
 
 _MAX_CHARACTERS = 20_000
 _AS_CATEGORY = ("C", "factor", "as.factor")
-_KNOWN = {*transforms.TRANSFORMS, *FUNCTIONS, *_AS_CATEGORY, "I", "ns"}
+_TRANSFORMS = {each.time_term or name for name, each in transforms.TRANSFORMS.items()}
+_KNOWN = {*_TRANSFORMS, *FUNCTIONS, *HISTORY_FUNCTIONS, *_AS_CATEGORY, "I", "ns"}
 _EXAMPLE = "write it like y ~ a + log(b) + `two words`"
 _QUOTED = r"""`(?:[^`]|``)*`|"[^"]*"|'[^']*'"""
 _TOKEN = re.compile(
@@ -254,7 +256,8 @@ class _FormulaParser:
         if (function := name.removeprefix("np.")) not in _KNOWN:
             raise ChoiceError(
                 f"{text.quoted(name)} is not a known function; a formula can use log(x), sqrt(x), center(x), "
-                "ns(x, 3), I(x^2), C(x), a:b and a * b."
+                "ns(x, 3), I(x^2), C(x), a:b and a * b; on a series also trend(date), season(date), "
+                "fourier(date, 2), lag(x, 1), diff(x) and adstock(x)."
             )
         typed = function + (re.sub(r",\s*df\s*=", ",", brackets) if function == "ns" else brackets)
         return self._variable(parse(typed))
@@ -271,6 +274,10 @@ class _FormulaParser:
                 return variable
             case Call("ns", arguments):
                 return self._spline(*arguments)
+            case Call("fourier", arguments):
+                return self._waves(*arguments)
+            case Call("trend" | "season" as function, arguments) if len(arguments) != 1:
+                raise ChoiceError(f"{function}() takes just the column of dates, as in {function}(date).")
             case Call("^", (_, Number(power))) if power > MAX_POWER:
                 raise LimitError(f"A power can be at most {MAX_POWER}; for a curve, use a spline such as ns(x, 3).")
             case Call("^", (inner, Number(power))) if power in range(1, MAX_POWER + 1):
@@ -278,7 +285,7 @@ class _FormulaParser:
                 if base.spline:
                     raise ChoiceError("A spline cannot be raised to a power; give it more degrees of freedom instead.")
                 return base.but(power=base.power * int(power))
-            case Call(function, (inner,)) if function in transforms.TRANSFORMS:
+            case Call(function, (inner,)) if function in _TRANSFORMS:
                 return self._transformed(node) or self._whole_column(inner).but(transform=function)
         return self._whole_column(node)
 
@@ -301,6 +308,12 @@ class _FormulaParser:
                 return variable.but(spline=int(df))
         raise ChoiceError(f"A spline needs its degrees of freedom, from 1 to {MAX_DF}, as in ns(x, 3).")
 
+    def _waves(self, inner: Node, *rest: Node) -> Variable:
+        match rest:
+            case (Number(pairs),) if pairs in range(1, MAX_DF // 2 + 1):
+                return self._whole_column(inner).but(transform="fourier", spline=2 * int(pairs))
+        raise ChoiceError(f"fourier() needs its pairs of waves, from 1 to {MAX_DF // 2}, as in fourier(date, 2).")
+
     def _whole_column(self, node: Node) -> Variable:
         """A column, or else a calculation as a computed column that is named by how it is written."""
         match node:
@@ -308,6 +321,7 @@ class _FormulaParser:
                 return self._column(name)
             case Call("I", (inner,)):
                 return self._whole_column(inner)
-        for name in names_in(node):
-            self._column(name)
+        if inline_name(node) not in self.kinds:
+            for name in names_in(node):
+                self._column(name)
         return Variable(column=inline_name(node))

@@ -24,9 +24,12 @@ from mlr_core.data.preparing.design import Coding, Design
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.preparing.input import Input
 from mlr_core.data.preparing.ledger import RowRules
-from mlr_core.data.preparing.steps import RowFilter
+from mlr_core.data.preparing.series_design import SeriesDesign
+from mlr_core.data.preparing.steps import ByHand, Fences, RowFilter
 from mlr_core.data.preparing.summary import Summary, summed
 from mlr_core.data.preparing.survey import summarise
+from mlr_core.data.series import Calendar
+from mlr_core.data.series.recognising import calendars_of_terms
 from mlr_core.reading import Source
 
 FEWEST_LEVEL_ROWS = 5
@@ -51,15 +54,24 @@ def learn_design(
     ]
     flat = {coding.variable: coding.levels[0] for coding in codings if len(coding.levels) == 1}
     kept = [term for term in terms if not any(part.base in flat for part in term.parts)]
-    codings = [_with_knots(coding, source, rules) if coding.variable.spline else coding for coding in codings]
+    calendars = calendars_of_terms(source, choices)
+    codings = [_completed_coding(coding, source, rules, calendars) for coding in codings]
     _check_width(kept, {coding.variable: coding for coding in codings})
     design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
+    if series := SeriesDesign.of_source(source, choices):
+        design = design.but(series=_with_outliers(series, source, rules) if choices.serial else series)
     if choices.bounded and target is not None:
         design = _with_bounds(design, choices, columns[target.column])
     reasons = {each.name: f"it is constant: every row in use is {text.quoted(level)}" for each, level in flat.items()}
     if choices.absorb and target is not None:
         design = with_absorbed(design, source, choices.absorb, rules.used(frame_for("absorbing", source)))
-    return design.only(set(kept)) if flat or design.computed else design, reasons
+    return design.only(set(kept)) if flat or design.computed or design.series else design, reasons
+
+
+def _with_outliers(series: SeriesDesign, source: Source, rules: RowRules) -> SeriesDesign:
+    frame = frame_for("serial_errors", source)
+    outliers = np.setdiff1d(rules.without(ByHand, Fences).positions(frame), rules.positions(frame))
+    return series.with_left_out(frame, outliers)
 
 
 def _with_bounds(design: Design, choices: Preparing, target: Summary) -> Design:
@@ -67,7 +79,8 @@ def _with_bounds(design: Design, choices: Preparing, target: Summary) -> Design:
     if choices.bounded is True:
         return design.but(bounds=(target.low, target.high))
     numbers = (source for source in design.inputs if source.kind == "number")
-    times = (source for source in numbers if source.column == choices.order or counts_time(source, target.present))
+    moving_on = {choices.order, *(each.name for each in design.series.history)} if design.series else {choices.order}
+    times = (source for source in numbers if source.column in moving_on or counts_time(source, target.present))
     time_inputs = tuple(source.column for source in times)
     return design.but(
         bounds=open_bounds(target, capped=choices.bounded == "capped"), holds_lines=False, time_inputs=time_inputs
@@ -79,6 +92,9 @@ def _sources(
 ) -> dict[str, Any]:
     """The fields of a Design that lead from raw columns to the variables."""
     definitions = computing.definitions_in(source)
+    # No other input gives the target's past, so each lag of it is an input itself.
+    of_target = computing.made_from(choices.target, definitions, through_lags=True)
+    definitions = tuple(each for each in definitions if not (each.is_lag and each.name in of_target))
     row_filter = rules.step(RowFilter)
     computed = {each.name for each in definitions}
     direct = dict.fromkeys(each.column for each in variables)
@@ -92,7 +108,9 @@ def _sources(
     read = {name for each in definitions for name in names_in(each.tree)}
     # The factor has the mean and spread of a column that enters as it is.
     curved = {*read, *(each.column for each in variables if each.transform or each.spline)}
-    measured = [name for name in direct if (choices.weights or name in curved) and not columns[name].counts]
+    measured = [
+        name for name in direct if (choices.weights or choices.serial or name in curved) and not columns[name].counts
+    ]
     summaries = dict(columns)
     if behind or measured:
         summaries |= summed(source.map(partial(_summarise_columns, [*behind, *measured], choices, rules)))
@@ -124,6 +142,16 @@ def _summarise_columns(
 ) -> dict[str, Summary]:
     at = rules.used(block)
     return {name: summarise(block[name], at, choices, rules.fills.get(name), moments=True) for name in columns}
+
+
+def _completed_coding(coding: Coding, source: Source, rules: RowRules, calendars: Mapping[str, Calendar]) -> Coding:
+    """The coding with a spline's knots, or with the centre and the scale that make a trend count periods from 1."""
+    variable = coding.variable
+    if variable.function.time_term == "trend":
+        calendar = calendars[variable.column]
+        coding = coding.but(centre=calendar.origin - calendar.step, scale=calendar.step)
+    is_spline = variable.spline and variable.function.time_term != "fourier"
+    return _with_knots(coding, source, rules) if is_spline else coding
 
 
 def _with_knots(coding: Coding, source: Source, rules: RowRules) -> Coding:

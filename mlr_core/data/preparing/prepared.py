@@ -13,15 +13,18 @@ from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import labels_of
 from mlr_core.choices.recipe import Preparing
-from mlr_core.data.capabilities import frame_for
+from mlr_core.data.capabilities import frame_for, require
 from mlr_core.data.preparing import candidates, computing, filling, learning
-from mlr_core.data.preparing.design import Design
+from mlr_core.data.preparing.computing import ComputedTable
+from mlr_core.data.preparing.design import Design, DesignColumn
 from mlr_core.data.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
+from mlr_core.data.preparing.rates import RateFitter
 from mlr_core.data.preparing.steps import CLEANING, SAMPLING, Stage, Step
 from mlr_core.data.preparing.steps.copies import Copies
 from mlr_core.data.preparing.steps.singletons import Singletons
 from mlr_core.data.preparing.summary import Summary, summed
 from mlr_core.data.preparing.survey import Survey, summarise, survey
+from mlr_core.data.series import with_order
 from mlr_core.data.splitting import Splitter
 from mlr_core.reading import Source, Table, check_answered
 
@@ -39,6 +42,28 @@ class Prepared:
     """The reason for each column that is set aside."""
     survey: Survey
     notes: tuple[Note, ...]
+    rates_fitted_for: tuple[str, ...] | None = None
+    """The names of the columns of the model whose rates these are; None if there is no rate to fit."""
+
+    def with_rates_for(self, columns: Sequence[DesignColumn]) -> "Prepared":
+        """The same rows with the rates of carry-over and of serial errors fitted for a model of these columns."""
+        names = tuple(column.name for column in columns)
+        if names == self.rates_fitted_for:
+            return self
+        prepared = self
+        serial = self.choices.serial
+        if isinstance(self.source, ComputedTable) and any(each.fits_rate for each in self.source.definitions):
+            definitions = self._rate_fitter(columns).carry_over(self.source, serial)
+            if definitions != self.source.definitions:
+                prepared = _prepare(computing.redefined(self.source, definitions), self.choices)
+        design = prepared.design
+        if serial and design.series:
+            design = design.but(series=design.series.but(serial=prepared._rate_fitter(columns).serial(serial)))
+        return replace(prepared, design=design, rates_fitted_for=names)
+
+    def _rate_fitter(self, columns: Sequence[DesignColumn]) -> RateFitter:
+        frame = frame_for("time_terms", self.source)
+        return RateFitter(self.design, frame, self.rules.used(frame), columns)
 
     @cached_property
     def ledger(self) -> pd.DataFrame:
@@ -54,6 +79,7 @@ class Prepared:
             "scaling": any((coding.centre, coding.scale) != (0, 1) for coding in codings),
             "the bounds of predictions": self.choices.bounded,
             "the knots of curves": any(coding.knots for coding in codings),
+            "the rates": self.rates_fitted_for is not None,
         }
         return [*filter(None, (step.learned for step in self.rules.steps)), *filter(happens.get, happens)]
 
@@ -94,9 +120,19 @@ class Prepared:
 def prepare(source: Source, choices: Preparing) -> Prepared:
     """Decide the rows in use and learn the design from them. Without a target, rows and columns are still cleaned."""
     source = computing.with_computed(source, choices)
+    choices = with_order(source, choices)
+    candidates.check_names(choices, source.kinds)
+    if choices.serial:
+        require("serial_errors", Stage(source, choices, RowRules().used, {}))
+    prepared = _prepare(source, choices)
+    has_rates = choices.serial or any(each.fits_rate for each in computing.definitions_in(source))
+    return prepared.with_rates_for(prepared.design.columns[:-1]) if has_rates and choices.target else prepared
+
+
+def _prepare(source: Source, choices: Preparing) -> Prepared:
+    """Prepare a source that has its computed columns, at the rates that those have."""
     kinds = source.kinds
     definitions = computing.definitions_in(source)
-    candidates.check_names(choices, kinds)
     rules = training_rules(source, choices)
     source = filling.with_filled_ingredients(source, choices, rules.used)
     surveyed = candidates.columns_to_survey(choices, kinds)
@@ -107,11 +143,11 @@ def prepare(source: Source, choices: Preparing) -> Prepared:
         way_out = "no row meets the filter, so loosen it" if choices.where else "exclude fewer rows"
         raise DataError(f"No rows are left to fit; {way_out}.")
     rows_with_target = rows if choices.target is None else seen.columns[choices.target].present
-    aside = candidates.set_aside(
-        choices, kinds, seen, rows_with_target, computing.made_from(choices.target, definitions)
-    )
-    inline = [each.name for each in definitions[len(choices.compute) :]]
-    terms, added_parts = candidates.candidate_terms(choices, kinds, aside, inline)
+    unnamed = candidates.inline_columns(source, choices).difference(candidates.named_columns(choices), choices.roles)
+    considered = {name: kind for name, kind in kinds.items() if name not in unnamed}
+    from_target = computing.made_from(choices.target, definitions)
+    aside = candidates.set_aside(choices, considered, seen, rows_with_target, from_target)
+    terms, added_parts = candidates.candidate_terms(choices, source, aside)
 
     target = [] if choices.target is None else [choices.target]
     modelled = tuple(dict.fromkeys([*target, *(column for term in terms for column in term.columns)]))

@@ -10,13 +10,14 @@ import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.base.errors import DataError
-from mlr_core.base.values import Flags, Positions, labels_of
+from mlr_core.base.values import Flags, Floats, Positions, labels_of
 from mlr_core.choices.recipe import Preparing, Recipe
 from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.splitting.copies import originals_in
 from mlr_core.data.splitting.folds import EARLY, FOLDS, Folds, LeftOutGroups, Units, is_training
 from mlr_core.data.splitting.order import time_order
 from mlr_core.data.splitting.resampling import Resampler
+from mlr_core.data.splitting.rolling import RollingOrigins
 
 _FEW_CLUSTERS = 25
 """Up to this many clusters are each left out alone. More are dealt into `FOLDS` folds."""
@@ -36,7 +37,7 @@ class Splitter:
     in time      latest rows  forward          moving blocks    stretches of time    later rows
 
     Rows are repeated where they are copies, or share a row number as they do in a bootstrap resample. They are in time
-    where an order is declared, or where the model has a trend.
+    where an order is declared, or where the model has a trend. A series is tested by rolling origins instead.
     Throughout, `frame` is the whole table and `at` holds the positions of the rows to split.
 
     >>> frame = pd.DataFrame({"day": [4, 3, 2, 1]})
@@ -156,6 +157,10 @@ class Splitter:
             count = min(count, units.count)
             fold_of_unit = np.random.default_rng(self.seed).permutation(units.count) % count
         return Folds(at, fold_of_unit[units.of_row], count, units)
+
+    def rolling_origins(self, frame: pd.DataFrame, at: Positions, periods: Floats, horizon: int) -> RollingOrigins:
+        """Cut the later half of a series into the blocks of a back-test. `periods` are those of the rows `at`."""
+        return RollingOrigins.of(at, periods, self.units(frame, at), horizon)
 
     def is_training(self, fold_of: Positions, fold: int) -> Flags:
         """Flag the rows that train one fold, for a caller that has reduced the rows and kept their fold numbers."""

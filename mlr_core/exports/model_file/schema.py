@@ -20,6 +20,7 @@ from mlr_core.choices.recipe import Computed, Frozen, Interval, Kind, Reading, R
 from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.data.preparing import absorbed as fitted
 from mlr_core.data.preparing.mixtures import Mixture
+from mlr_core.data.preparing.series_design import SeriesDesign
 from mlr_core.exports.model_file.fields import MOST_ROWS, Count, Number, Size, are_distinct, require
 from mlr_core.exports.model_file.interval import SavedBalance, SavedCalibration
 from mlr_core.model.fitting.coverage import Coverage
@@ -94,6 +95,9 @@ def _checked_coding(coding: Coding) -> Coding:
     knots = list(coding.knots)
     df = coding.variable.spline
     is_curve = df is not None and not coding.levels and 2 <= len(knots) <= df + 1 and knots == sorted(set(knots))
+    if coding.variable.function.time_term == "fourier":
+        require(df is not None and df % 2 == 0 and not knots, "its waves do not come in pairs")
+        return coding
     require(is_curve or (df is None and not knots), f"the knots of {text.quoted(coding.variable.column)} do not add up")
     return coding
 
@@ -223,6 +227,7 @@ class ModelFile(Frozen):
     bounds: tuple[Number | None, Number | None] | None = None
     holds_lines: bool = True
     time_inputs: tuple[str, ...] = ()
+    series: SeriesDesign | None = None
     codings: tuple[Annotated[Coding, AfterValidator(_checked_coding)], ...]
     candidates: tuple[Term, ...] = Field(max_length=limits.MAX_CODED_COLUMNS)
     reach: tuple[Size, Size]
@@ -323,6 +328,22 @@ class ModelFile(Frozen):
             require(all(len(row) == levels > 0 for row in (effect.rows, effect.weights, *effect.table)), fault)
             require(self.absorbed and len(effect.table) == len(self.absorbed.totals) == len(self.factor.shift), fault)
             require(self.absorbed and self.absorbed.totals[-1] > 0, fault)
+        return self
+
+    @model_validator(mode="after")
+    def _series_agrees(self) -> Self:
+        choices = self.recipe.preparing
+        series = self.series
+        fault = "its series is another model's"
+        require(choices.serial == (series.serial.kind if series and series.serial else None), fault)
+        if series is not None:
+            kinds = dict(series.kinds) | {each.name: each.kind for each in series.definitions}
+            require((series.calendar.column, series.column) == (choices.order, choices.series), fault)
+            require(
+                kinds.get(series.calendar.column) == ("number" if series.calendar.unit == "numbers" else "date"), fault
+            )
+            require(set(series.kinds) <= set(self.data.reading.kinds) and set(series.roles) <= set(kinds), fault)
+            require(series.serial is None or abs(series.serial.rate) < 1 or series.serial.kind == "level", fault)
         return self
 
     @model_validator(mode="after")

@@ -80,6 +80,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "bounds": design.bounds,
         "holds_lines": design.holds_lines,
         "time_inputs": design.time_inputs,
+        "series": design.series.model_dump(mode="json") if design.series else None,
         "codings": [coding.model_dump(exclude_defaults=True) for coding in design.codings],
         "candidates": [term.model_dump(exclude_defaults=True) for term in design.terms],
         "reach": max_leverage,

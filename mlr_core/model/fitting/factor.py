@@ -20,6 +20,7 @@ from mlr_core.base.parallel import in_parallel, one_blas_thread
 from mlr_core.base.values import At, Floats, numbers_of
 from mlr_core.data.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.data.preparing.encoding import count_of
+from mlr_core.model.fitting.filtered import FilteredEncoder
 from mlr_core.model.fitting.row_sample import RowSampler, joined
 from mlr_core.reading import Table
 
@@ -152,6 +153,8 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
     rows = count_of(at, len(block))
     if not rows:
         return Factor(np.zeros((width, width)), np.zeros(width), 0)
+    if design.serial:
+        return _filtered_factor(design, block, at)
     if encoder is None:
         encoder = Encoder(design, block, design.columns, design.levels_in(block))
     step = math.ceil(rows / _SHIFT_SAMPLE_ROWS)
@@ -187,6 +190,14 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
             r = _merge_triangles(in_parallel(householder, starts))
     log_weights = 0.0 if weights is None else float(np.log(weights).sum())
     return Factor(r, shift, rows, log_weights)
+
+
+def _filtered_factor(design: Design, block: pd.DataFrame, at: At) -> Factor:
+    """The factor of rows whose errors are serial, which is that of generalised least squares."""
+    encoder = FilteredEncoder(design, block, design.columns, at)
+    shift = np.where([column.is_dummy for column in design.columns], 0.0, encoder.means)
+    matrix = encoder.matrix(at, shift)
+    return Factor(triangularise(matrix), shift, len(matrix), encoder.log_weights)
 
 
 def _merge_triangles(triangles: Iterable[Floats]) -> Floats:

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 import pandas as pd
 
+from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
@@ -62,6 +63,19 @@ class TermPool:
     def under(self, recipe: Recipe) -> "TermPool":
         """The same rows and candidates under a recipe that differs only in its modelling choices."""
         return TermPool(self.fitter.with_recipe(recipe))
+
+    def with_rates_for(self, terms: Iterable[str] | None = None) -> "TermPool":
+        """The pool in which the rates of carry-over and of serial errors are those of a model of these terms."""
+        prepared = self.fitter.prepared
+        if prepared is None or prepared.rates_fitted_for is None:
+            return self
+        if prepared.choices.serial == "level" and not self.intercept:
+            raise ChoiceError("A moving level is an intercept that moves; keep the intercept, or use ar1 errors.")
+        names = self.current_terms if terms is None else self.candidates.with_parts(terms)
+        places = [0] if self.intercept else []
+        places += [place for name in names for place in self.candidates[name].places]
+        refitted = prepared.with_rates_for([self.design.columns[place] for place in places])
+        return self if refitted is prepared else TermPool.of_prepared(refitted, self.recipe)
 
     def bare(self) -> "TermPool":
         """A pool of the same terms that holds nothing else, such as a study's models."""

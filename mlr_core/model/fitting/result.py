@@ -133,7 +133,13 @@ class FitResult:
     @property
     def model_kind(self) -> ModelKind:
         """What `capabilities` needs to know of this fit, which has no rows."""
-        return ModelKind(None, self.choices.preparing, self.family.name)
+        return ModelKind(None, self.choices.preparing, self.family.name, looks_back=self.looks_back)
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether one of its terms reads earlier periods."""
+        series = self.design.series and self.own_design.series
+        return series is not None and series.looks_back
 
     @property
     def options(self) -> Modelling:

@@ -12,6 +12,7 @@ from mlr_core.base.values import EVERY_ROW, At, Floats, Positions, numbers_of
 from mlr_core.data.preparing import Design, Encoder, RowRules
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.model.fitting.column_space import ColumnSpace
+from mlr_core.model.fitting.filtered import FilteredEncoder
 from mlr_core.model.fitting.solution import Solution
 
 FULL_LEVERAGE = 1 - 1e-9
@@ -31,6 +32,8 @@ class FittedRows:
         self.at: At = rules.used(block)
         self._levels = design.levels_in(block)
         self.encoder = Encoder(design, block, solution.columns, self._levels)
+        if design.serial:
+            self.encoder = FilteredEncoder(design, block, solution.columns, self.at)
 
     @cached_property
     def column_space(self) -> ColumnSpace:
@@ -95,7 +98,10 @@ class FittedRows:
 
     @cached_property
     def _net_target(self) -> Floats:
-        """The target less its shift and absorbed effects."""
+        """The target less its shift and absorbed effects, and filtered if the errors are serial."""
+        if self.design.serial:
+            target = FilteredEncoder(self.design, self.block, self.design.columns[-1:], self.at)
+            return target.matrix(self.at, np.array([self.solution.target_shift]))[:, 0]
         absorbed = self.design.absorbed
         effects = absorbed.of_column(self.design.columns[-1].parts, self.levels) if absorbed else 0.0
         return self.actual - (effects + self.solution.target_shift)

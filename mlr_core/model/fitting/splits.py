@@ -9,7 +9,7 @@ from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.computing import ingredients
 from mlr_core.data.splitting import Splitter
 
-_TREND_FUNCTIONS = ("days", "year")
+_TREND_FUNCTIONS = ("days", "year", "trend")
 
 
 def splitter_for(design: Design, recipe: Recipe) -> Splitter:

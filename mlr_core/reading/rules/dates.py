@@ -8,7 +8,7 @@ import numpy as np
 from mlr_core.base import text
 from mlr_core.base.strings import matches, sample
 from mlr_core.choices.recipe.overrides import Answer
-from mlr_core.reading import dates
+from mlr_core.reading import dates, periods
 from mlr_core.reading.columns import SourceColumn
 from mlr_core.reading.dates import Dates, Moments
 from mlr_core.reading.grid import Cells
@@ -23,6 +23,7 @@ _DATE_NAME = re.compile(
     r"|^(start|end|birth|order|sale|hire|ship|due)date$"
 )
 """Not "sold" or "shipped" alone, which may be counts."""
+_PERIOD_NAME = re.compile(r"(?<![a-z])(quarters?|qtr|quartal|trimestre|period|date|time)(?![a-z])")
 
 
 def propose(column: SourceColumn) -> Any:
@@ -30,7 +31,8 @@ def propose(column: SourceColumn) -> Any:
     if column.kind not in (None, "date"):
         return None
     cells = column.cells
-    parsed = cells.dates or _from_numbers(column)
+    periods_read = None if cells.dates else _from_periods(column)
+    parsed = cells.dates or periods_read or _from_numbers(column)
     if not parsed and column.kind:
         parsed = dates.parse(cells.text(), forced=True)
     if not parsed:
@@ -38,7 +40,7 @@ def propose(column: SourceColumn) -> Any:
     are_seasons = matches(cells.strays(parsed.unread), r"^\d{4}.\d\d$").any()  # 2011-12, 2012-13
     if not column.kind and (are_seasons or not has_few_strays(cells, parsed)):
         return None
-    if cells.is_numeric:
+    if cells.is_numeric and not periods_read:
         column.record_kind("date", "holds numbers that were read as dates")
     if parsed.first_year is not None:
         parsed = _in_century(column, parsed)
@@ -47,6 +49,16 @@ def propose(column: SourceColumn) -> Any:
         column.settled["day_first"] = order
     column.blank(parsed.unread, "date")
     return parsed.by_order.get(bool(order), parsed.values)
+
+
+def _from_periods(column: SourceColumn) -> Dates | None:
+    """Read quarters and weeks as dates. Files saved by version 0.2.0 had them as words, and keep them so."""
+    numbers = column.cells.numbers
+    are_plain_numbers = numbers is not None and numbers.unread is None and not numbers.units
+    if are_plain_numbers or (column.context.reading.first_edition and not column.kind):
+        return None
+    named_as_time = bool(column.kind or _PERIOD_NAME.search(text.words_of(column.name)))
+    return periods.parse(column.cells.text(), named_as_time)
 
 
 def _from_numbers(column: SourceColumn) -> Dates | None:
