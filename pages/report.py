@@ -8,7 +8,7 @@ from mlr_app.views.report import downloads, explain
 from mlr_app.views.selection import prediction_error
 
 workspace = ui.page("Report", "What does it mean, and how do I hand it over?")
-model = ui.require_model(rows=False).labelled(workspace.project.column_labels)
+model = ui.require_model(rows=False).labelled(workspace.project.column_labels).with_file_labels()
 
 all_rows.banner(workspace, model)
 with st.container():  # always there, so that the end of the wait for the error does not rebuild the tabs

@@ -22,7 +22,7 @@ with st.container(gap="xxsmall"):
     switch_tools.notes(workspace, study)
 
 # The first tab is the one that runs on every click, so it is the cheap one. The others load when opened.
-tabs = {"Search": "search", "Compare": "named_models", "Validate": "validate"}
+tabs = {"Search": "search", "Blocks": "blocks", "Compare": "named_models", "Validate": "validate"}
 with ui.open_tab(["Automatic", *tabs], "selection_tab") as title:
     if title in tabs:
         import_module(f"mlr_app.views.selection.{tabs[title]}").render(workspace)

@@ -19,6 +19,7 @@ from mlr_app.cli.describe import describe
 from mlr_app.cli.fit import fit
 from mlr_app.cli.forecast import forecast
 from mlr_app.cli.inspect import inspect
+from mlr_app.cli.mediate import mediate
 from mlr_app.cli.predict import predict
 from mlr_app.cli.progress_bar import progress_shown
 from mlr_app.cli.refusals import worded
@@ -43,6 +44,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     clean,
     fit,
     compare,
+    mediate,
     predict,
     forecast,
     ask,

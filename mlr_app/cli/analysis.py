@@ -16,6 +16,7 @@ from mlr_app.cli.sections import model as model_section
 from mlr_app.cli.source_options import Reader
 from mlr_core.analysis.study import Study
 from mlr_core.choices.recipe import Reading, Recipe
+from mlr_core.questions.blocks import has_blocks
 from mlr_core.reading import Source
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class Analysis:
         """Return the whole analysis as the object that `--json` prints."""
         study, model = self.study, self.study.model
         result = model_section.as_json(study, model) | checks_section.as_json(model.report_card)
+        if has_blocks(model):
+            result["blocks"] = output.records(model.blocks.table)
         result["steps"] = []
         if self.selection:
             from mlr_app.cli.sections import selection
@@ -113,6 +116,12 @@ class Analysis:
             from mlr_app.cli.sections import selection
 
             selection.show(self.selection)
+        if has_blocks(self.study.model):
+            from mlr_core.explaining.blocks import steps_table
+
+            steps = steps_table(self.study.model.blocks)
+            output.print_table(steps.caption, steps)
+            output.print_sentence(" ".join(steps.notes))
         model_section.show(self.study, self.study.model)
         checks_section.show(card)
         if self.validation:

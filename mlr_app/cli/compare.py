@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from mlr_app.cli import output
 from mlr_app.cli.fit_options import FittingOptions, ModelOptions, SelectionOptions
-from mlr_app.cli.options import REPEATED, Flag, Repeated
+from mlr_app.cli.options import REPEATED, Flag, Repeated, Several, given
 from mlr_app.cli.output_options import DocumentOptions
 from mlr_app.cli.preparing_options import PreparingOptions
 from mlr_app.cli.reading_options import ReadingOptions
@@ -35,10 +35,24 @@ class TableOptions:
     """Also give standardised coefficients."""
     style: Literal["apa"] | None = None
     """Follow APA 7."""
+    stars: Several = None
+    """The significance levels that earn a star, such as `0.1 0.05 0.01`, or `none`; by default APA's three."""
+    decimals: int | None = None
+    """Those of every estimate and error; three unless given, and more in a row that needs them."""
     plot: Flag = False
     """Put the coefficient plot under the table, in Word and HTML."""
     allow_rare_rows: Flag = False
     """Write the table even though a row of the data could be recovered from it."""
+
+    def star_levels(self) -> list[float] | None:
+        """Return the levels that `--stars` gives, or None if it is not given."""
+        if self.stars is None:
+            return None
+        words = " ".join(self.stars).replace(",", " ").split()
+        try:
+            return [] if words == ["none"] else list(map(float, words))
+        except ValueError:
+            raise ChoiceError("--stars takes significance levels, such as 0.1 0.05 0.01, or none.") from None
 
 
 def compare(
@@ -95,6 +109,7 @@ def compare(
         below=table.below,
         standardised=table.standardised,
         style=table.style,
+        **given(stars=table.star_levels(), decimals=table.decimals),
         **document.for_document([column for model in models.values() for column in model.column_names]),
     )
     notes = [*map(str, source.notes)]
@@ -123,7 +138,7 @@ def compare(
         if analysis.validation and analysis.validation.cross_validation:
             sentence = analysis.validation.cross_validation.sentence
             notes.append(f"{text.quoted(model_name)}, on its own rows: {sentence}")
-    output.print_notes(notes)
+    output.print_notes([*compared.explanations, *notes])
 
 
 def _as_json(analysis: "Analysis", model: "Model") -> dict[str, Any]:

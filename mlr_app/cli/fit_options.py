@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from cyclopts import Parameter
 
-from mlr_app.cli.options import Flag, Several, given
+from mlr_app.cli.options import Flag, Groups, Several, given
 from mlr_core.base.errors import ChoiceError
 
 
@@ -18,6 +18,8 @@ class _Terms:
     """The candidate terms; by default every usable column."""
     formula: str | None = None
     """Target and terms at once, such as `y ~ a + log(b) + I(a^2) + a * c - 1`. Names with spaces go in backticks."""
+    block: Groups = None
+    """Terms that enter together in a hierarchical regression. Give it once for each step, in order."""
     recipe: Path | None = None
     """A saved model whose analysis to run again on this data, in place of the options that made it."""
 
@@ -68,8 +70,8 @@ class ModelOptions(FittingOptions, _Terms):
         """Return the keyword arguments for `Study`."""
         if self.lags is not None and self.se != "hac":
             raise ChoiceError("--lags belongs to Newey–West errors; add --se hac, or leave it out.")
-        handled_elsewhere = {"reference": None, "recipe": None, "merge_below": None}
-        return given(**(vars(self) | handled_elsewhere))
+        handled_elsewhere = {"reference": None, "recipe": None, "merge_below": None, "block": None}
+        return given(blocks=self.block, **(vars(self) | handled_elsewhere))
 
 
 @Parameter(name="*", group="Selection")

@@ -1,9 +1,9 @@
 """The kinds of option that the commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
@@ -15,6 +15,20 @@ Several = Annotated[list[str] | None, SEVERAL]
 REPEATED = Parameter(allow_leading_hyphen=True, json_list=False)
 Repeated = Annotated[list[str] | None, REPEATED]
 """The option again for each value: `--at a=1 --at b=2`."""
+
+
+def _in_groups(_: Any, tokens: Sequence[Token]) -> list[list[str]]:
+    """Return the values of an option, with a list for each time that it was given."""
+    groups: list[list[str]] = []
+    for token in tokens:
+        if token.index == 0:
+            groups.append([])
+        groups[-1].append(token.value)
+    return groups
+
+
+Groups = Annotated[list[Any] | None, SEVERAL, Parameter(converter=_in_groups)]
+"""Several values each time that the option is given: `--block a b --block c`."""
 
 
 def given(**options: Any) -> dict[str, Any]:

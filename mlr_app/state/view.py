@@ -96,6 +96,7 @@ class View:
     # Selection
     steps: dict[Search, int] = field(default_factory=dict)
     """Where the user is on each search's path."""
+    comparison: str = "Criteria"
     auto: AutoRun | None = None
     pending: dict[str, Job[Any]] = field(default_factory=dict)
     # Predict
@@ -115,6 +116,8 @@ class View:
     question_kind: str = "means"
     questions: dict[str, Question] = field(default_factory=dict)
     """The last question of each kind."""
+    mediation: tuple[str | None, tuple[str, ...]] = (None, ())
+    """The cause and its mediators."""
     standardise: bool = True
     gap: tuple[str | None, tuple[str | float, ...]] = (None, ())
     """The input whose gap is on view, and its two groups."""

@@ -39,6 +39,7 @@ from mlr_core.reading import Table
 if TYPE_CHECKING:
     from mlr_core.data.preparing.mixtures import Mixture
     from mlr_core.model.fitting.coverage import Coverage
+    from mlr_core.questions.blocks import Blocks
     from mlr_core.questions.chance import Difference
     from mlr_core.questions.claims import ClaimTest
     from mlr_core.questions.forecasting import Plan
@@ -68,6 +69,11 @@ class Model(CheckedFit):
         """The columns of the model's data or, without the data, those that the model knows of."""
         in_data = list(self.source.kinds) if self.source else []
         return list(dict.fromkeys([*in_data, *self.design.input_of, *self.choices.preparing.roles]))
+
+    def with_file_labels(self) -> Model:
+        """This model with the variable labels of its SPSS, Stata or SAS file, for the columns that have no other."""
+        in_file = self.source.variable_labels if isinstance(self.source, Table) else {}
+        return self.labelled(self.labels.completed_by(in_file, self.column_names)) if in_file else self
 
     @cached_property
     def origin(self) -> Origin:
@@ -202,6 +208,13 @@ class Model(CheckedFit):
         from mlr_core.questions.slopes import slopes
 
         return slopes(self, of, by, at)
+
+    @property
+    def blocks(self) -> Blocks[Model]:
+        """The steps of a hierarchical regression: the `models` after each block, and a `table` of what each adds."""
+        from mlr_core.questions.blocks import blocks
+
+        return blocks(self, lambda terms: Model.of(self.pool, terms).labelled(self.labels))
 
     def test(self, *claims: str) -> ClaimTest:
         """Test claims on the coefficients, such as "4 * TV = Radio". Several are tested together."""

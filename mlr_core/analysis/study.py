@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mlr_core import reading
+from mlr_core.analysis.block_terms import with_blocks
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, MlrError, unknown_name
@@ -35,6 +36,7 @@ from mlr_core.reading import Source, Table
 if TYPE_CHECKING:
     from mlr_core.analysis.advice import Suggestion
     from mlr_core.analysis.exploring.descriptives import Description
+    from mlr_core.analysis.mediation import Mediation
     from mlr_core.analysis.selection import Selection
 
 Data = Source | pd.DataFrame | str | os.PathLike[str]
@@ -49,6 +51,7 @@ class Study(TermPool):
     data : a Table, a pandas or Dask DataFrame, a path, or `FileBlocks` to read a path in bounded memory
     target, terms : the column to explain and the candidates; by default every usable column
     formula : both at once, such as ``"log(y) ~ a + I(a^2) + b * `c d`"``
+    blocks : lists of terms that enter step by step; without `terms` or `formula` they are all the terms
     compute : new columns by name, such as ``{"age": "2015 - built"}``; each may use those before it
     categorical : columns of numbers or dates to code as categories
     reference : the reference level of some categories, by column
@@ -65,6 +68,7 @@ class Study(TermPool):
         *,
         terms: Iterable[str] | None = None,
         formula: str | None = None,
+        blocks: Iterable[Iterable[str]] | None = None,
         compute: Mapping[str, str] | None = None,
         categorical: Iterable[str] = (),
         reference: Mapping[str, object] | None = None,
@@ -107,6 +111,8 @@ class Study(TermPool):
             if target is not None or terms is not None:
                 raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
             recipe = self._with_dates_as_categories(self._with_formula(recipe, formula))
+        if blocks is not None:
+            recipe = with_blocks(recipe, blocks, self.source.kinds)
         self.source = with_computed(self.source, recipe.preparing)
         candidates.check_names(recipe.preparing, self.source.kinds)
         ordered = with_order(self.source, recipe.preparing)
@@ -254,6 +260,18 @@ class Study(TermPool):
         from mlr_core.analysis.exploring.descriptives import describe
 
         return describe(self.source, self.recipe.preparing, by)
+
+    def mediation(self, cause: str, through: Iterable[str], *, resamples: int = 5000) -> "Mediation":
+        """Split a cause's effect into what runs `through` some mediators and what is direct, with bootstrap intervals.
+
+        The current model's other terms are covariates. A cause or mediator that it lacks is added to it.
+        """
+        from mlr_core.analysis.mediation import mediation, recipe_with
+
+        mediators = _names(through)
+        recipe = recipe_with(self, [cause, *mediators], list(self.source.kinds))
+        study = self if recipe == self.recipe else self.with_recipe(recipe)
+        return mediation(study.model, cause, mediators, resamples)
 
     def suggest(self, model: Model | None = None, most: int = 5) -> list["Suggestion"]:
         """The changes that would most cut a model's error on new rows, best first, each with `gain` and `recipe`."""

@@ -60,6 +60,8 @@ def png(chart: go.Figure, inches: float) -> bytes:
             _draw_rule(axes, rule)
         _format_axis(axes, "x", layout.xaxis, inches)
         _format_axis(axes, "y", layout.yaxis, figure.get_figheight())
+        if layout.xaxis.visible is False and layout.yaxis.visible is False:
+            axes.set_axis_off()
         heading = (_wrapped(title, inches) for title in (layout.title.text, layout.title.subtitle.text) if title)
         figure.suptitle("\n".join(heading), x=0.01, ha="left", fontsize=8)
         named = [line for line in axes.lines if line.get_gid()]
@@ -106,6 +108,10 @@ def _draw_scatter(axes: Axes, trace: go.Scatter) -> None:
         return
     if trace.fill == "toself":
         axes.fill(x, y, color=_matplotlib_colour(trace.fillcolor), linewidth=0)
+        return
+    if mode == "text":
+        for across, up, words in zip(x, y, trace.text, strict=True):
+            axes.text(across, up, html.unescape(words), ha="center", va="center")
         return
     name = html.unescape(trace.name or "") if trace.showlegend is not False else ""
     colour = _matplotlib_colour(trace.line.color or trace.marker.color or trace.marker.line.color)

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +13,7 @@ from mlr_core.base.errors import unknown_name
 from mlr_core.choices.recipe import Term, Variable
 from mlr_core.choices.recipe.shaping import renamed_column
 
+_LONGEST = 60
 _GROUPED_YEAR = re.compile(r"[12],\d{3}(\.\d+)?")
 
 
@@ -38,6 +40,16 @@ class ColumnLabels:
             if known is not None and column not in known:
                 raise unknown_name("column", column, known)
         return cls(_tidied(labels), _tidied(units))
+
+    def completed_by(self, in_file: Mapping[str, str], columns: Collection[str]) -> Self:
+        """These labels, and a file's own for the other columns.
+
+        One that is too long for a sentence is left out, as is one that would give two of the `columns` the same name.
+        """
+        offered = {column: label for column, label in _tidied(in_file) if column not in self._labels}
+        uses = Counter([*offered.values(), *map(self.name, columns)])
+        usable = {column: label for column, label in offered.items() if uses[label] == 1 and len(label) <= _LONGEST}
+        return replace(self, labels=_tidied(usable | self._labels))
 
     @cached_property
     def _labels(self) -> dict[str, str]:

@@ -7,6 +7,7 @@
 - `change`: what one edit did to a model's fit and coefficients.
 - `tables`: those results as tables for the screen.
 - `side_by_side`: models refitted on the rows that they share.
+- `lost_rows`: what columns that are switched off cost them.
 - `paper_table`: the regression table of a paper, with a column for each model.
 - `compared`: `mlr.compare`, whose result can be shown, drawn and saved.
 """

@@ -1,7 +1,7 @@
 """`mlr.compare`: models side by side, to show in a notebook, draw or save."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -10,12 +10,13 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.labels import ColumnLabels
-from mlr_core.comparing.paper_table import Errors, ModelsTableLayout, models_table
+from mlr_core.comparing.paper_table import Errors, ModelsTableLayout, explanations, models_table
 from mlr_core.comparing.side_by_side import SideBySide
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, namesake, save
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report import write_report
+from mlr_core.model.printing.apa import STAR_LEVELS
 from mlr_core.model.printing.document import Block, Document, Figure, Table
 from mlr_core.model.printing.markup import notebook_html
 
@@ -31,7 +32,7 @@ class ComparedModels(SideBySide):
     def labelled(self, labels: ColumnLabels) -> Self:
         """Return a copy whose table and chart use these labels and units."""
         twin = copy.copy(self)
-        twin.models = {name: model.labelled(labels) for name, model in self.models.items()}
+        twin.models = {name: model.labelled(labels).with_file_labels() for name, model in self.models.items()}
         return twin
 
     @property
@@ -42,6 +43,11 @@ class ComparedModels(SideBySide):
     def shown_with(self, errors: Errors) -> Table:
         """The table of models with these prediction errors, for a page that does not wait for them."""
         return replace(models_table(self, self.layout, errors), label="Table 1" if self.layout.apa else "")
+
+    @property
+    def explanations(self) -> list[str]:
+        """What the table's author should know of it, where its note does not say so."""
+        return [] if self.layout.apa else list(explanations(self))
 
     @property
     def apa_table(self) -> Table:
@@ -91,6 +97,8 @@ def compare(
     below: Literal["se", "interval"] = "se",
     standardised: bool = False,
     style: Literal["apa"] | None = None,
+    stars: Iterable[float] = STAR_LEVELS,
+    decimals: int | None = None,
     title: str = "",
     labels: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
@@ -102,14 +110,17 @@ def compare(
     same_rows : refit models of one table on the rows that they share
     below : what stands under each estimate
     standardised : also give standardised coefficients
+    stars : the significance levels that earn a star, such as (0.1, 0.05, 0.01); () for none
+    decimals : those of every estimate and error; by default three, or APA's two, and more in a row that needs them
     title, labels, units : the table's caption, and by column what a reader sees of it
     """
     if style not in (None, "apa"):
         raise ChoiceError(f"A table of models has the style “apa” or none, not {text.quoted(str(style))}.")
-    layout = ModelsTableLayout(below, standardised, style == "apa", title)
+    layout = ModelsTableLayout(below, standardised, style == "apa", title, tuple(sorted(stars, reverse=True)), decimals)
     compared = ComparedModels(models, same_rows)
     compared.layout = layout
     if labels or units:
         known = dict.fromkeys(column for model in models.values() for column in model.column_names)
         return compared.labelled(ColumnLabels.of(labels, units, known))
+    compared.models = {name: model.with_file_labels() for name, model in compared.models.items()}
     return compared

@@ -14,6 +14,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, MlrError
 from mlr_core.base.notes import Note
 from mlr_core.comparing.criteria import compare_criteria
+from mlr_core.comparing.lost_rows import LostRows, lost_rows, notes_on_lost_rows
 from mlr_core.comparing.nesting import data_of
 from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.reading import Table
@@ -26,12 +27,15 @@ class SideBySide:
         if not (isinstance(models, Mapping) and models and all(isinstance(model, Model) for model in models.values())):
             raise ChoiceError("Give the models by name, such as {'Base': study.fit(['x']), 'Full': study.fit()}.")
         named = {str(name): model for name, model in models.items()}
+        lost = {name: loss for name, model in named.items() if (loss := lost_rows(model))}
         self.models, refit_notes = _on_shared_rows(named) if same_rows else (named, [])
+        self.row_notes = _notes_on_rows(named, self.models, lost, same_rows) + refit_notes
+        """The notes on rows that some model could have used, and does not."""
         self._as_given = named
         comparison = compare_criteria(self.models)
         self.table = comparison.table
         self.tests = comparison.tests
-        self.notes = (*refit_notes, *comparison.notes)
+        self.notes = (*self.row_notes, *comparison.notes)
 
     @property
     def measured_models(self) -> dict[str, Model]:
@@ -62,7 +66,7 @@ class SideBySide:
 
 
 def _on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list[Note]]:
-    """Return the models refitted on the rows that they share, and a note that says so.
+    """Return the models refitted on the rows that they share, and a note where that cannot be done.
 
     Models of different tables, or whose shared rows cannot carry them all, stay as they are.
     """
@@ -82,11 +86,26 @@ def _on_shared_rows(models: Mapping[str, Model]) -> tuple[dict[str, Model], list
             reason = f"not all of them can be fitted on the {text.count(len(shared), 'row')} that they share"
             return originals, [Note(f"Each model is fitted on its own rows, as {reason}.", "own_rows")]
         shared = _shared_rows(refitted)
-    if refitted is originals:
-        return originals, []
-    wider = (f"{text.quoted(name)} has {model.n:,}" for name, model in originals.items() if model.n > len(shared))
-    sentence = f"All are fitted on the {text.count(len(shared), 'row')} that they share; alone, {text.listing(wider)}."
-    return refitted, [Note(sentence, "shared_rows")]
+    return refitted, []
+
+
+def _notes_on_rows(
+    given: Mapping[str, Model], shown: Mapping[str, Model], lost: Mapping[str, LostRows], same_rows: bool
+) -> list[Note]:
+    """Say which models have fewer rows than they could use: to share them, or for a column that is switched off."""
+    in_use = {column for model in given.values() for column in model.own_design.input_of}
+    shared = {model.n for model in shown.values()}
+    # Where another model needs the column, shared rows would lose the same rows anyway.
+    needed = {name for name, loss in lost.items() if same_rows and len(shared) == 1 and in_use.issuperset(loss.columns)}
+    alone = {name: lost[name].usable if name in needed else model.n for name, model in given.items()}
+    wider = [f"{text.quoted(name)} has {rows:,}" for name, rows in alone.items() if rows > shown[name].n]
+    notes = notes_on_lost_rows(given, {name: loss for name, loss in lost.items() if name not in needed})
+    if wider:
+        sentence = (
+            f"All are fitted on the {text.count(min(shared), 'row')} that they share; alone, {text.listing(wider)}."
+        )
+        notes.append(Note(sentence, "shared_rows"))
+    return notes
 
 
 def _of_one_table(models: Mapping[str, Model]) -> bool:

@@ -7,9 +7,12 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.explaining.standardised import standardised
-from mlr_core.model.printing import naming
+from mlr_core.model.printing import naming, prose
 
-BETA_OF_PARTS = "The β of a part of an interaction or a power is where the other numbers are at their means."
+BETA_OF_PARTS = (
+    "For a part of an interaction or a power, β holds where the other numbers are at their means, "
+    "while the coefficient and its test hold where they are zero."
+)
 
 
 def spelt_out(model: Model) -> pd.DataFrame:
@@ -21,13 +24,21 @@ def spelt_out(model: Model) -> pd.DataFrame:
     return table.iloc[[place for place in range(len(table)) if place not in hidden]]
 
 
-def references(models: list[Model]) -> Iterator[str]:
-    """Yield the note that names the reference levels of the dummies that have rows, if there are any."""
-    levels = dict.fromkeys(
-        f"{model.labels.variable(coding.variable)} = {coding.reference}"
-        for model in models
-        for coding in model.own_design.codings
-        if coding.reference and coding.variable.name not in naming.folded(model)
+def beta_notes(models: list[Model]) -> Iterator[str]:
+    """Yield the sentences that say what β is in these models."""
+    codings = [(model, coding) for model in models for coding in model.own_design.codings]
+    weighted = "weighted " if any(model.design.weights for model in models) else ""
+    sentence = f"β is the change in {weighted}standard deviations of the outcome for one standard deviation of a number"
+    # A reader would take these for dummies.
+    two_valued = dict.fromkeys(
+        prose.variable(model, coding.variable)
+        for model, coding in codings
+        if not coding.levels and model.design.input_of[coding.variable.column].two_valued
     )
-    if levels:
-        yield f"Reference {'levels' if len(levels) > 1 else 'level'}: {text.listing(levels, most=12)}."
+    if two_valued:
+        sentence += f" (also for {text.listing(two_valued, most=5)}, with two values)"
+    if any(coding.levels for _, coding in codings):
+        sentence += ", and for the whole step from the reference to a category's level"
+    yield f"{sentence}."
+    if any(model.conditions for model in models):
+        yield BETA_OF_PARTS

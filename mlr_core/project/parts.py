@@ -60,10 +60,12 @@ class ReportSettings(Frozen):
     left_out: tuple[str, ...] = ()
     """The sections that are not ticked."""
     intervals: bool = False
-    """This field and the next three are options of the table of models side by side."""
+    """This field and the next five are options of the table of models side by side."""
     standardised: bool = False
     apa: bool = False
     same_rows: bool = True
+    stars: tuple[float, ...] = Field((0.05, 0.01, 0.001), max_length=4)
+    decimals: int | None = Field(None, ge=0, le=10)
 
 
 class Shelved(Frozen):

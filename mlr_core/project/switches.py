@@ -44,6 +44,9 @@ def follow_terms(project: Project, old: TermPool, new: TermPool) -> Project:
 
     if recipe.modelling.off == before.off:
         recipe = recipe.with_modelling(off=successors(before.off, all))
+    if before.blocks and recipe.modelling.blocks == before.blocks:
+        blocks = (successors(block, any) for block in before.blocks)
+        recipe = recipe.with_modelling(blocks=tuple(filter(None, blocks)))
     if before.search and recipe.modelling.search == before.search:
         recipe = recipe.with_modelling(search=renamed(before.search))
     if not project.search:

@@ -113,3 +113,10 @@ def _described(fit: FitResult, source: Input) -> Input:
 def _plain_codings(fit: FitResult, column: str) -> Iterator[Coding]:
     """The model's codings of a column itself, not those of a part of a date."""
     return (each for each in fit.own_design.codings if each.variable.source == Variable(column=column))
+
+
+def category_input(fit: FitResult, category: Variable) -> Input:
+    """A category that is switched on as an input, even if the model has no coefficient for it."""
+    coding = fit.design.coding_of[category]
+    source = _described(fit, fit.design.input_of[category.column])
+    return replace(source, levels=coding.levels, reference=coding.reference)

@@ -41,18 +41,24 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
         raise ChoiceError(f"{text.quoted(of)} is a number, so it has no groups to compare; ask for its slope instead.")
     if of == by or of in grid.at:
         raise ChoiceError(f"The levels of {text.quoted(of)} are what is compared; split or fix another input.")
-    levels = list(groups)
     marks = grid.marks(other) if other else {"": ""}
-    cells: dict[str, Any] = {of: list(groups.values()) * len(marks)}
-    if by:
-        cells[by] = np.repeat(list(marks.values()), len(levels))
-    weights = grid.averaged(cells)
+    families = _families(grid, of, groups, by, marks)
+    grid.check_size(sum(len(levels) * len(within) for levels, within in families))
     function = fit.target.function
-    found = fit.mean(weights)
     ratios = isinstance(function, Logarithm)
-    differences = pairs.differences(fit, weights, levels, list(marks), "/" if ratios else "-")
-    table = pairs.figures(found).drop(columns="p").assign(level=levels * len(marks))
-    table = pairs.named(table, levels, list(marks))
+    all_weights, tables, all_pairs = [], [], []
+    for levels, within in families:
+        cells: dict[str, Any] = {of: [groups[level] for level in levels] * len(within)}
+        if by:
+            cells[by] = np.repeat([marks[mark] for mark in within], len(levels))
+        all_weights.append(grid.averaged(cells))
+        all_pairs.append(pairs.differences(fit, all_weights[-1], levels, within, "/" if ratios else "-"))
+        tables.append(pairs.named(pd.DataFrame({"level": levels * len(within)}), levels, within))
+    weights = np.vstack(all_weights)
+    found = fit.mean(weights)
+    differences = pd.concat(all_pairs)
+    names = pd.concat(tables)
+    table = pairs.figures(found).drop(columns="p").set_axis(names.index).assign(level=names.level, by=names.by)
     table["letters"] = _letters(table, differences, 1 - fit.options.confidence)
     on_pairs = _notes_on_pairs(table, differences)
     if not function.linear:
@@ -63,6 +69,23 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
     return Means(of, by, table, differences, ratios, notes + pairs.notes_on(fit, weights, found, list(table.index)))
+
+
+def _families(
+    grid: ReferenceGrid, of: str, groups: Mapping[str, Any], by: str | None, marks: Mapping[str, Any]
+) -> list[tuple[list[str], list[str]]]:
+    """The levels to compare, with the marks of `by` within which they are. A nested level has only its own mark."""
+    if of not in grid.nested.names:
+        return [(list(groups), list(marks))]
+    by_levels: dict[tuple[str, ...], list[str]] = {}
+    for mark, value in marks.items():
+        held = grid.at | ({by: value} if by else {})
+        levels = tuple(level for level in groups if grid.nested.go_together({**held, of: groups[level]}))
+        if levels:
+            by_levels.setdefault(levels, []).append(mark)
+    if not by_levels:
+        raise ChoiceError(f"No level of {text.quoted(of)} occurs with the values that are fixed; fix others.")
+    return [(list(levels), within) for levels, within in by_levels.items()]
 
 
 def _letters(table: pd.DataFrame, differences: pd.DataFrame, alpha: float) -> list[str]:
@@ -77,7 +100,7 @@ def _letters(table: pd.DataFrame, differences: pd.DataFrame, alpha: float) -> li
 
 def _notes_on_pairs(table: pd.DataFrame, differences: pd.DataFrame) -> list[Note]:
     """Why some pairs have no test. `differences` is on the fitted scale."""
-    if differences.empty:
+    if differences.empty and table.by.duplicated().any():
         return [Note(f"There are over {pairs.MOST_PAIRS:,} pairs, so they are not compared.", "too_many_pairs")]
     notes = []
     if len(tied := differences.index[pairs.tied(differences)]):

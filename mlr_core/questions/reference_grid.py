@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError
@@ -14,10 +15,12 @@ from mlr_core.base.values import Floats, label_of
 from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult, offsets
+from mlr_core.model.fitting.nested_categories import nestings
 from mlr_core.questions.cases import Setting, count_of
 from mlr_core.questions.given_values import days_for, level_for, number_for
-from mlr_core.questions.input_choice import separate_inputs
+from mlr_core.questions.input_choice import category_input, separate_inputs
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.nested_levels import NestedLevels
 
 _MOST_CELLS = 30_000_000
 
@@ -37,7 +40,13 @@ class ReferenceGrid(Inputs):
             and not is_inline(each.column)
             and asked.isdisjoint(design.raw_columns(each.column))
         }
-        super().__init__(fit, separate_inputs(fit, groups | asked), average_offset=True)
+        inputs = separate_inputs(fit, groups | asked)
+        nested = nestings(fit)
+        # A category that holds another adds nothing to it, and so may have no coefficient, but it still has means.
+        holders = dict.fromkeys(nesting.outer for nesting in nested if nesting.outer not in design.coding_of)
+        inputs += [category_input(fit, holder) for holder in holders if not holder.transform]
+        super().__init__(fit, inputs, average_offset=True)
+        self.nested = NestedLevels([each for each in nested if {each.inner.name, each.outer.name} <= self.keys()])
         self.at = {name: self._value_for(self[name], value) for name, value in at.items()}
 
     def __missing__(self, name: str) -> Input:
@@ -108,21 +117,51 @@ class ReferenceGrid(Inputs):
         """A row of the matrix for each cell, averaged over what it does not set: each column over only its parts."""
         columns = self.fit.linear_predictor.encoded_columns
         count = count_of(cells)
+        self.check_size(count)
         by_parts = defaultdict(list)
         for place in range(len(columns)) if places is None else places:
             by_parts[self.names_by_column[place]].append(place)
         weights = np.zeros((count, len(columns)))
         for names, at in by_parts.items():
-            others = {name: self.averaged_over(self[name]) for name in names if name not in cells}
-            shape = (count if len(others) < len(names) else 1, *map(len, others.values()))
-            if math.prod(shape) * len(at) > _MOST_CELLS:
-                raise LimitError(f"{text.names(others)} have too many combinations to average over; fix some of them.")
-            cell, *picks = np.indices(shape).reshape(len(shape), -1)
-            setting = {name: np.broadcast_to(cells[name], count)[cell] for name in names if name in cells}
-            setting |= {name: np.array(others[name])[pick] for name, pick in zip(others, picks, strict=True)}
-            coded = self.cases(setting).part_of_matrix(at)
-            weights[:, at] = coded.reshape(shape[0], -1, len(at)).mean(axis=1)
+            nested = [name for name in names if name in self.nested.names]
+            if nested:
+                weights[:, at] = self._averaged_within(cells, names, nested, at)
+            else:
+                weights[:, at] = self._averaged_equally(cells, names, at)
         return weights
+
+    def check_size(self, cells: int) -> None:
+        """Refuse a question about so many cells that their columns would not fit in memory."""
+        if cells * len(self.fit.linear_predictor.encoded_columns) > _MOST_CELLS:
+            raise LimitError(f"{cells:,} combinations are too many for this model; fix one input, or pool its levels.")
+
+    def _averaged_equally(self, cells: Setting, names: Sequence[str], at: list[int]) -> Floats:
+        """The columns `at`, which the inputs `names` make, averaged over all values of those that are not set."""
+        count = count_of(cells)
+        others = {name: self.averaged_over(self[name]) for name in names if name not in cells}
+        shape = (count if len(others) < len(names) else 1, *map(len, others.values()))
+        if math.prod(shape) * len(at) > _MOST_CELLS:
+            raise LimitError(f"{text.names(others)} have too many combinations to average over; fix some of them.")
+        cell, *picks = np.indices(shape).reshape(len(shape), -1)
+        setting = {name: np.broadcast_to(cells[name], count)[cell] for name in names if name in cells}
+        setting |= {name: np.array(others[name])[pick] for name, pick in zip(others, picks, strict=True)}
+        coded = self.cases(setting).part_of_matrix(at)
+        return np.asarray(coded.reshape(shape[0], -1, len(at)).mean(axis=1))
+
+    def _averaged_within(self, cells: Setting, names: Sequence[str], nested: list[str], at: list[int]) -> Floats:
+        """The same where some of the inputs are `nested`, and so take only the levels that go together."""
+        count = count_of(cells)
+        given = {name: np.broadcast_to(values, count) for name, values in {**self.at, **cells}.items()}
+        levels = pd.DataFrame({name: given[name] for name in given if name in self.nested.names}, index=range(count))
+        levels_of = {name: self[name].levels for name in self.nested.names}
+        if count * math.prod(len(levels_of[name]) for name in nested if name not in given) > _MOST_CELLS:
+            raise LimitError(f"{text.names(nested)} have too many combinations to average over; fix some of them.")
+        combinations, cell, share = self.nested.spread(levels, nested, levels_of)
+        setting = {name: given[name][cell] for name in names if name in cells}
+        setting |= {name: combinations[name].to_numpy() for name in nested}
+        averaged = np.zeros((count, len(at)))
+        np.add.at(averaged, cell, self._averaged_equally(setting, names, at) * share[:, None])
+        return averaged
 
     def notes(self, varied: Sequence[Input], among: Sequence[int] | None = None) -> list[Note]:
         """How the other predictors were held: all of them, or those in the columns `among`."""
@@ -134,11 +173,25 @@ class ReferenceGrid(Inputs):
         held = {each: self.averaged_over(each) for each in others}
         fixed = [each.at(values[0]) for each, values in held.items() if len(values) == 1]
         notes = [Note(f"Held fixed: {text.listing(fixed, most=5)}.", "held")] if fixed else []
-        if averaged := [each.name for each, values in held.items() if len(values) > 1]:
+        # An outer category is settled by the inner one that is asked about or fixed.
+        settled = {
+            outer for name in (*self.at, *(each.name for each in varied)) for outer in self.nested.holders.get(name, {})
+        }
+        averaged = [
+            self._with_holders(each.name)
+            for each, values in held.items()
+            if len(values) > 1 and each.name not in settled
+        ]
+        if averaged:
             notes.append(Note(f"Averaged equally over the levels of {text.listing(averaged, most=5)}.", "averaged"))
         for each in self.values():
             notes += self.beyond_the_data(each, [self.at[each.name]] if each.name in self.at else [])
         return notes
+
+    def _with_holders(self, name: str) -> str:
+        """A category's name, with those that it lies within."""
+        holders = self.nested.holders.get(name)
+        return f"{name} within each {text.listing(holders)}" if holders else name
 
     def beyond_the_data(self, predictor: Input, values: Sequence[float | str]) -> list[Note]:
         outside = [each for each in values if not isinstance(each, str) and not predictor.low <= each <= predictor.high]

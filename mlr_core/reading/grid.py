@@ -55,6 +55,8 @@ class Cells:
     ordered: bool = False
     labels: tuple[tuple[str, str], ...] = ()
     """A statistics package's pairs of code and label."""
+    variable_label: str = ""
+    """A statistics package's description of the column."""
     missing: tuple[float, ...] = ()
     """The codes that a statistics package declares missing."""
     format: str = ""

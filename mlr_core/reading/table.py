@@ -101,6 +101,8 @@ class Table:
     is_frame: bool = False
     share_read: float = 1.0
     """For a block, how much of its file has been read with it."""
+    variable_labels: Mapping[str, str] = field(default_factory=dict)
+    """What a statistics package's file calls each column, for those that the user has not renamed."""
     remembered: dict[Hashable, Any] = field(default_factory=dict)
     """Results of slow work on these rows, which hold no rows. Tables that are made from this one share them."""
 
@@ -154,6 +156,11 @@ class Table:
             is_frame=grid.is_frame,
             sheets=grid.sheets,
             share_read=grid.share_read,
+            variable_labels={
+                column: cells.variable_label
+                for column, original, cells in zip(names, in_file, grid.columns, strict=False)
+                if cells.variable_label and column == original
+            },
         )
 
     @cached_property

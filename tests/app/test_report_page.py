@@ -6,7 +6,7 @@ from mlr_core.exports.model_file import model_bytes
 from tests.app.harness import as_typed
 from tests.exports.kinds_of_model import frame, model_of
 
-TABS = ("Drivers", "Effect plots", "Coefficients", "Compare models", "ANOVA and summary")
+TABS = ("Drivers", "Effect plots", "Coefficients", "ANOVA and summary")
 CROSSED = Recipe().with_preparing(target_transform="log", extra_terms=(Term.over("x", "h"), Term.over("x", "g")))
 
 
@@ -84,7 +84,7 @@ def test_a_model_without_data_has_every_tab_and_no_scripts(app):
 
 def test_a_model_without_terms_says_so(app):
     app.load(frame()[["y", "x"]], "y", Recipe().with_modelling(off=("x",))).visit("report")
-    assert ["no terms" in app.open("explain_tab", tab).text for tab in TABS] == [True, True, False, False, False]
+    assert ["no terms" in app.open("explain_tab", tab).text for tab in TABS] == [True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -101,21 +101,6 @@ def test_labels_units_and_ticks_are_part_of_the_project(page):
     page.workspace.undo()
     page.workspace.undo()
     assert "**Budget** from 1.68 to 8.2" in page.run().text
-
-
-def test_kept_models_are_columns_that_can_be_ordered_and_renamed(page):
-    def columns():
-        return [trace["name"] for trace in page.charts[0]["data"]]
-
-    workspace = page.workspace
-    workspace.apply(workspace.project.keep_model(), "Keep")
-    workspace.apply(workspace.study.switched("g", False), "g off")
-    page.hold(explain_tab="Compare models").run()
-    assert columns() == ["Model A", "Current"]
-    page.click("Keep the current model, to name it").set("text_input", "Name of Model B", "Base")
-    page.at.button(key="move Base").click()
-    page.run()
-    assert columns() == ["Base", "Model A"]
 
 
 def test_a_kept_model_that_gives_a_row_away_holds_back_the_report_that_has_it(app):

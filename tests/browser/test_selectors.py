@@ -26,7 +26,7 @@ def test_each_selector_matches_somewhere_in_the_app(tab):
     seen |= matching(tab.click("Search", role="tab").click("Run search"))
     seen |= matching(tab.visit("Predict"))
     seen |= matching(tab.visit("Report"))
-    seen |= matching(tab.click("Compare models", role="tab"))
+    seen |= matching(tab.click("Compare groups", role="tab"))
     tab.sidebar.hover()
     tab.page.get_by_test_id("stSidebarCollapseButton").get_by_role("button").click()
     seen |= matching(tab.settle())

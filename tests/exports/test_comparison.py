@@ -105,5 +105,5 @@ def test_an_interaction_has_one_row_and_one_test_however_its_parts_are_ordered()
         for larger in ("y ~ ns(w, 3) * x + z:x + z + I(z^2)", "y ~ x * z + ns(w, 3):x + I(z^2)")
     )
     assert rows_of(swapped) == rows_of(alike) and swapped.changes.p.notna().all()
-    first, second = rows_of(mlr.compare(models("y ~ x * z", "y ~ z * x")))["x:z"]
+    first, second = rows_of(mlr.compare(models("y ~ x * z", "y ~ z * x")))["x × z"]
     assert first == second != ""

@@ -152,4 +152,5 @@ def test_the_results_paragraph_does_not_judge_a_part_of_an_interaction_at_zero()
     model = mlr.Study(frame, formula="cost ~ bmi * smoker").model
     assert model.coefficients.p["smoker[yes]"] > 0.05
     [written] = mlr.Report(model, style="apa").files("paper.md").values()
-    assert "The term smoker was significant overall" in written.decode()
+    assert "The coefficient of smoker: yes (vs. no) holds only at bmi = 0, where" in written.decode()
+    assert "(vs. no) was not significant" not in written.decode()

@@ -43,7 +43,11 @@ _OFFERS = {
     "paper": Offer(
         "Paper (APA 7)", "A results paragraph, descriptives and the regression table.", _DOCUMENT_ENDINGS, "apa"
     ),
-    "models": Offer("Models side by side", "The table on the tab “Compare models”.", _DOCUMENT_ENDINGS),
+    "models": Offer(
+        "Models side by side",
+        "The regression table of the kept models, as it is set under Compare on the Selection page.",
+        _DOCUMENT_ENDINGS,
+    ),
     "coefficients": Offer(
         "Coefficient table", "Rounded to paste, or as CSV with every digit.", (".csv", ".tex", ".md")
     ),
@@ -92,7 +96,7 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
     ticked = [section for section in SECTIONS[style] if section not in left_out] if style else None
     has_comparison = ticked is not None and "comparison" in ticked
     wants_models = name == "models" or (has_comparison and len(project.compared_recipes) > 1)
-    compared = models.compared(workspace) if wants_models else None
+    compared = models.compared(workspace, titled=name == "models") if wants_models else None
     cleared = save_model.clearance(workspace, model, others=list(compared.models.values()) if compared else ())
     if compared and name == "models":
         return partial(compared.file, allow_rare_rows=cleared), cleared

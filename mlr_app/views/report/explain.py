@@ -5,7 +5,7 @@ import streamlit as st
 from mlr_app import browser_code, ui, widgets
 from mlr_app.components import plain_table, report_item
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import drivers, groups, models
+from mlr_app.views.report import drivers, groups, mediation
 from mlr_core import explaining
 from mlr_core.analysis.model import Model
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
@@ -24,7 +24,7 @@ def render(workspace: Workspace, model: Model) -> None:
         "Effect plots": _show_effects,
         "Coefficients": _show_coefficients,
         "Compare groups": groups.render,
-        "Compare models": models.render,
+        **({"Mediation": mediation.render} if mediation.applies(model) else {}),
         "ANOVA and summary": _show_classic_tables,
     }
     st.html(_STYLE)

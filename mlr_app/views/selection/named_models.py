@@ -2,20 +2,26 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection import prediction_error, search_runs
+from mlr_app.views.selection import models_table, prediction_error, search_runs
 from mlr_core.analysis.study import Study
+from mlr_core.base.notes import Note
 from mlr_core.choices.recipe import Recipe
 from mlr_core.comparing import tables
 from mlr_core.comparing.criteria import compare_criteria
 from mlr_core.comparing.every_method import every_method
+from mlr_core.comparing.lost_rows import lost_rows, notes_on_lost_rows
 from mlr_core.comparing.validated_errors import comparable_rmse
-from mlr_core.project import OpenProject, Project, building
+from mlr_core.project import OpenProject, Project, building, model_sets
+
+_CRITERIA = "Criteria"
+_TABLE = "Regression table"
 
 
 def bar(workspace: Workspace) -> None:
@@ -35,8 +41,25 @@ def bar(workspace: Workspace) -> None:
 
 
 def render(workspace: Workspace) -> None:
-    """Draw the Compare tab: the table of kept models, and the buttons that add and remove them."""
-    _show_comparison(workspace)
+    """Draw the Compare tab: the kept models' criteria or their regression table, and the buttons that change them."""
+    project = workspace.project
+    view = _CRITERIA
+    if len(project.compared_recipes) > 1:
+        view = workspace.view.comparison
+        with st.container(horizontal=True, gap="small", vertical_alignment="center"):
+            options: dict[str, Any] = {
+                "options": [_CRITERIA, _TABLE],
+                "required": True,
+                "label_visibility": "collapsed",
+            }
+            widgets.bound(st.segmented_control, "Show", view, workspace.view.setter("comparison"), **options)
+            if view == _TABLE:
+                models_table.menus(project)
+            _offers(workspace)
+    if view == _TABLE:
+        models_table.render(workspace)
+    else:
+        _show_comparison(workspace)
     with st.container(horizontal=True, gap="xsmall"):
         hint = "Run each method with the settings under Search, and keep what it chooses as a named model."
         widgets.button(
@@ -45,6 +68,32 @@ def render(workspace: Workspace) -> None:
         for name in (model.name for model in workspace.project.models):
             remove = widgets.action(Project.remove_model, name)
             widgets.button(f"Remove {name}", remove, icon=":material/close:", type="tertiary")
+
+
+def _offers(workspace: Workspace) -> None:
+    """Draw the buttons that mend all the models at once, where they apply."""
+    project = workspace.project
+    if _lost_rows(workspace):
+        about = "This sets aside, for each model, the columns that it does not use."
+        widen = partial(model_sets.all_on_their_rows, workspace.opened)
+        widgets.button("Win back the rows", widen, type="tertiary", icon=":material/add:", help=about)
+    if model_sets.chosen_by_hand(project):
+        about = "Say so if you settled these models before you saw the results. Otherwise p-values are optimistic."
+        widgets.button(
+            "All were planned in advance", widgets.action(model_sets.all_planned), type="tertiary", help=about
+        )
+
+
+def _lost_rows(workspace: Workspace) -> list[Note]:
+    """Return the notes on the rows that columns which are switched off cost the compared models."""
+    recipes = workspace.project.compared_recipes
+
+    def find() -> list[Note]:
+        models = {name: study.model for name, recipe in recipes.items() if (study := _study(workspace, recipe))}
+        lost = {name: loss for name, model in models.items() if (loss := lost_rows(model))}
+        return notes_on_lost_rows(models, lost)
+
+    return workspace.cached(("lost rows", *recipes.items()), find, "preparing")
 
 
 def _with_every_method(workspace: Workspace) -> OpenProject:
@@ -78,7 +127,7 @@ def _show_comparison(workspace: Workspace) -> None:
     errors = prediction_error.of_models(workspace, models)
     rmse, notes = (None, [prediction_error.MEASURING]) if errors is None else comparable_rmse(models, errors)
     plain_table.show(tables.comparison_table(comparison, rmse, project.model_name), lead=True)
-    for note in notes:
+    for note in (*notes, *_lost_rows(workspace)):
         ui.caption(note)
     if len(models) > 1:
         any_selected = any(model.selected for model in models.values())

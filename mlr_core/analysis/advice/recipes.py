@@ -54,7 +54,7 @@ def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
             extra_terms = tuple(term for term in extra_terms if term in choices.extra_terms or not _is_column(term))
         choices = choices.but(extra_terms=extra_terms)
     recipe = recipe.but(preparing=choices.but(target_transform=None, bounded=False))
-    return recipe.with_modelling(off=(), search=None, by_hand=False, each_dummy=False, intercept=True)
+    return recipe.with_modelling(off=(), blocks=(), search=None, by_hand=False, each_dummy=False, intercept=True)
 
 
 def _is_column(term: Term) -> bool:

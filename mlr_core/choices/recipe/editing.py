@@ -23,7 +23,7 @@ from mlr_core.choices.recipe.shaping import (
 from mlr_core.choices.recipe.terms import DatePart, NumberTransform
 
 _ROLES = ("target", "weights", "cluster", "second_cluster", "order", "series")
-_NO_SELECTION: dict[str, Any] = {"off": (), "search": None, "by_hand": False, "confirmed": None}
+_NO_SELECTION: dict[str, Any] = {"off": (), "blocks": (), "search": None, "by_hand": False, "confirmed": None}
 
 
 def with_target(recipe: Recipe, target: str | None) -> Recipe:

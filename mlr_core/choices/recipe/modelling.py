@@ -16,6 +16,8 @@ class Modelling(Frozen):
 
     off: tuple[str, ...] = ()
     """Candidate terms that are switched off. The current model is all the others."""
+    blocks: tuple[tuple[str, ...], ...] = ()
+    """The terms that enter at each step of a hierarchical regression. Those of no block enter last."""
     intercept: bool = True
     each_dummy: bool = False
     """Every dummy is a term of its own, such as `State[Florida]`."""

@@ -20,8 +20,9 @@ class Resample(NamedTuple):
 class Resampler:
     """A seeded stream of resamples or shuffles. Rows are named by their place among the rows of `units`."""
 
-    def __init__(self, units: Units, seed: int) -> None:
+    def __init__(self, units: Units, seed: int, pooled: bool = False) -> None:
         self.units = units
+        self._pooled = pooled
         self._random = np.random.default_rng(seed)
         self._rows_by_unit = np.argsort(units.of_row, kind="stable")
         self._unit_sizes = np.bincount(units.of_row)
@@ -42,11 +43,30 @@ class Resampler:
         unit_starts = self._unit_starts[drawn_units]
         return Resample(self._rows_by_unit[unit_starts[draw_of] + place_in_unit], draw_of)
 
+    def counts(self, resamples: int) -> Floats:
+        """Draw several resamples as `resample` does, each as the number of times that it takes every unit."""
+        count = self.units.count
+        drawn = self._random.integers(count, size=(resamples, math.ceil(count / self._block_length)))
+        if self._block_length > 1:
+            drawn = (drawn[:, :, None] + np.arange(self._block_length)).reshape(resamples, -1)[:, :count] % count
+        drawn += count * np.arange(resamples)[:, None]
+        return np.bincount(drawn.ravel(), minlength=resamples * count).reshape(resamples, count).astype(float)
+
     @property
     def resample_label(self) -> str:
         """What is drawn, in words that follow 'resamples of'."""
+        if self._pooled and self.units.order:
+            return (
+                f"blocks of {self._block_length:,} consecutive stretches, of {self.units.count:,} in {self.units.order}"
+            )
+        if self._pooled:
+            return f"{self.units.count:,} random groups of {self._unit_label}"
         if self.units.order:
             return f"blocks of {self._block_length:,} consecutive moments in {self.units.order}"
+        return self._unit_label
+
+    @property
+    def _unit_label(self) -> str:
         if self.units.cluster:
             return f"whole {text.quoted(self.units.cluster)} clusters"
         return "rows with their copies" if self.units.copies else "rows"

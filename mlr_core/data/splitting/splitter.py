@@ -166,9 +166,17 @@ class Splitter:
         """Flag the rows that train one fold, for a caller that has reduced the rows and kept their fold numbers."""
         return is_training(fold_of, fold, forward=self.in_time)
 
-    def resampler(self, frame: pd.DataFrame, at: Positions) -> Resampler:
-        """Start a seeded stream of bootstrap resamples, or of shuffles of the target."""
-        return Resampler(self.units(frame, at), self.seed)
+    def resampler(self, frame: pd.DataFrame, at: Positions, most_units: int | None = None) -> Resampler:
+        """Start a seeded stream of bootstrap resamples, or of shuffles of the target.
+
+        More than `most_units` units are pooled into that many: at random, or in stretches of time.
+        """
+        units = self.units(frame, at)
+        if most_units is None or units.count <= most_units:
+            return Resampler(units, self.seed)
+        places = np.arange(units.count) if units.order else np.random.default_rng(self.seed).permutation(units.count)
+        pool_of = places * most_units // units.count
+        return Resampler(replace(units, of_row=pool_of[units.of_row], count=most_units), self.seed, pooled=True)
 
     def subsample(self, at: Positions, most: int) -> Positions:
         """Thin the rows to at most `most`, at random and in file order, for work that would be slow on all of them."""

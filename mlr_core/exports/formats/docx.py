@@ -148,20 +148,21 @@ def _add_block(file: Any, block: Block, depth: int) -> None:
             for line in block.lines:
                 _add_paragraph(file, line, style)
         case Table():
-            _add_caption(file, block)
+            _add_caption(file, block.label, block.caption)
             _add_table(file, block)
             _add_paragraph(file, joined(block.notes), "Note")  # even if empty, or Word would join two tables
         case Figure():
+            _add_caption(file, block.label, block.heading)
             _add_picture(file, file.add_paragraph(), block, _TEXT_WIDTH)
 
 
-def _add_caption(file: Any, block: Table) -> None:
-    if block.label:
-        _add_paragraph(file, block.label, "Caption").paragraph_format.space_before = Pt(14)
-    if block.caption:
-        for run in _add_paragraph(file, block.caption, "Caption").runs:
-            run.bold = not block.label
-            run.italic = bool(block.label)
+def _add_caption(file: Any, label: str, caption: str) -> None:
+    if label:
+        _add_paragraph(file, label, "Caption").paragraph_format.space_before = Pt(14)
+    if caption:
+        for run in _add_paragraph(file, caption, "Caption").runs:
+            run.bold = not label
+            run.italic = bool(label)
 
 
 def _add_table(file: Any, table: Table) -> None:
@@ -218,7 +219,9 @@ def _add_picture(place: Any, paragraph: Any, figure: Figure, inches: float) -> N
 
     progress.pulse()
     picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
-    picture._inline.docPr.set("descr", _inert(unescape(figure.chart.layout.title.text or figure.caption)))
+    picture._inline.docPr.set(
+        "descr", _inert(unescape(figure.chart.layout.title.text or figure.heading or figure.caption))
+    )
     if figure.caption:
         _add_paragraph(place, figure.caption, "Note")
 

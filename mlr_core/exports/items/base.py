@@ -45,6 +45,8 @@ class Answer:
     notes: Sequence[str] = ()
     is_decision: bool = False
     """Whether the sentence says what to do. One page leads with the first that does."""
+    chart_note: str = ""
+    """How to read the chart, for a paper, where it stands apart from the text."""
 
 
 class Item(Frozen):
@@ -61,6 +63,10 @@ class Item(Frozen):
     @abstractmethod
     def answer(self, context: Context) -> Answer:
         """Work the item out. A model that cannot answer it raises an `MlrError`."""
+
+    def answer_for_paper(self, context: Context) -> Answer:
+        """The answer as a paper's results give it, for a kind that has a wording of its own there."""
+        return self.answer(context)
 
     @abstractmethod
     def __str__(self) -> str:

@@ -122,7 +122,8 @@ def _recipe_to_keep(recipe: Recipe, digest: str) -> Recipe:
     choices = recipe.preparing
     if choices.rows_digest is None and (choices.excluded_rows or choices.spared_rows):
         recipe = recipe.with_preparing(rows_digest=digest)
-    return recipe.with_modelling(off=())
+    blocks = (tuple(name for name in block if name not in recipe.modelling.off) for block in recipe.modelling.blocks)
+    return recipe.with_modelling(off=(), blocks=tuple(filter(None, blocks)))
 
 
 def _max_leverage_of_all(pool: TermPool) -> MaxLeverage | None:

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Protocol, Self
 
+import pandas as pd
+
 from mlr_core.analysis.model import Model
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.model.printing.document import Table
@@ -14,6 +16,9 @@ class ModelComparison(Protocol):
     """Several models with their table and chart. It is a protocol because `comparing` builds on `exports`."""
 
     models: dict[str, Model]
+
+    @property
+    def changes(self) -> pd.DataFrame: ...
 
     @property
     def shown(self) -> Table: ...

@@ -15,6 +15,7 @@ from mlr_core.charts.anonymous import without_row_details
 from mlr_core.charts.drivers import driver_chart
 from mlr_core.charts.explaining import coefficient_chart
 from mlr_core.explaining import tables
+from mlr_core.explaining.blocks import steps_table
 from mlr_core.explaining.drivers import drivers_table
 from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.findings import ReportFindings
@@ -108,6 +109,8 @@ def _coefficients(findings: ReportFindings) -> Iterator[Block]:
 
 
 def _comparison(findings: ReportFindings) -> Iterator[Block]:
+    if findings.blocks:
+        yield steps_table(findings.blocks)
     if findings.compared:
         yield replace(findings.compared.shown, label="")
         yield Figure(theme.for_paper(findings.compared.chart))

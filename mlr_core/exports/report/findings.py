@@ -19,6 +19,7 @@ from mlr_core.data import capabilities
 from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.printing import naming
+from mlr_core.questions.blocks import Blocks
 from mlr_core.questions.drivers import Drivers, drivers
 from mlr_core.questions.inputs import Given
 from mlr_core.validation import Validation, validate
@@ -52,6 +53,14 @@ class ReportFindings:
     def labelled(self) -> Callable[[str], str]:
         """A function that puts the reader's labels in place of the column names in a sentence."""
         return naming.relabelling(self.model)
+
+    @cached_property
+    def blocks(self) -> Blocks[Model] | None:
+        """The steps of a hierarchical regression; None if there are none, or they need rows that are not at hand."""
+        try:
+            return self.model.blocks
+        except MlrError:
+            return None
 
     @cached_property
     def shares(self) -> explaining.Shares:
@@ -143,6 +152,13 @@ class ReportFindings:
                 else:
                     value = text.number(text.of_column(source.fill, source.column, source.low, source.high), 6)
                 notes.append(f"{text.count(blanks, 'blank')} in {text.quoted(source.column)} filled with {value}.")
+        return [*map(self.labelled, notes), *self.recoding]
+
+    @property
+    def recoding(self) -> list[str]:
+        """Sentences on copied rows that stayed, and on the model's pooled levels and ranks."""
+        design = self.model.own_design
+        notes = []
         if self.model.prepared and self.model.prepared.copies:
             notes.append(f"{text.count(self.model.prepared.copies, 'copied row')} stayed in the fit.")
         for coding in design.codings:

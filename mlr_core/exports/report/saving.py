@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Protocol
 
+from mlr_core.analysis.mediation import Mediation
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.study import Study
@@ -20,6 +21,7 @@ from mlr_core.choices.labels import ColumnLabels
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
 from mlr_core.exports.items import Context, Item
+from mlr_core.exports.items.mediation import MediationPaths
 from mlr_core.exports.items.optimum import Optimum
 from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report.compared_models import ModelComparison
@@ -90,7 +92,7 @@ class Report:
         style: Style | None = None,
         sections: Iterable[str] | None = None,
         scenarios: Mapping[str, Given] | None = None,
-        questions: Iterable[Item | Solved] = (),
+        questions: Iterable[Item | Solved | Mediation] = (),
         models: Iterable[Model] = (),
         compared: ModelComparison | None = None,
         selection: Selection | None = None,
@@ -104,14 +106,15 @@ class Report:
         self._is_whole = style is not None or sections is not None
         self.model = subject if isinstance(subject, Model) else subject.model
         asked = list(questions) if "questions" in self.sections else []
-        items = [Optimum.behind(item) if isinstance(item, Solved) else item for item in asked]
+        items = list(map(_as_item, asked))
         behind = (other for item in asked if isinstance(item, Solved) for other in item.models.values())
         others = {other.target.column: other for other in (*models, *behind) if isinstance(other, Model)}
         if labels or units:
             known = [name for model in (self.model, *others.values()) for name in model.column_names]
             self.model = self.model.labelled(ColumnLabels.of(labels, units, known))
-            if compared:
-                compared = compared.labelled(self.model.labels)
+        self.model = self.model.with_file_labels()
+        if compared and (labels or units):
+            compared = compared.labelled(self.model.labels)
         study = subject if isinstance(subject, Study) else Context.of(self.model).study
         if isinstance(subject, Selection):
             selection = subject
@@ -193,6 +196,13 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report on {self.model.target.name}; save it as {text.listing([*formats.endings(), *_SCRIPTS], 'or')}>"
+
+
+def _as_item(asked: Item | Solved | Mediation) -> Item:
+    """The question behind a result that was handed in, or the question itself."""
+    if isinstance(asked, Mediation):
+        return MediationPaths(cause=asked.cause_name, through=tuple(asked.mediators), resamples=asked.resamples)
+    return Optimum.behind(asked) if isinstance(asked, Solved) else asked
 
 
 def sections_of(style: Style | None, names: Iterable[str] | None) -> dict[str, str]:

@@ -2,31 +2,35 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from mlr_core.base import text
 from mlr_core.model.printing.styled import Styled, joined, styled
 
-STARS_NOTE = styled("*_p_ < .05. **_p_ < .01. ***_p_ < .001.")
+STAR_LEVELS = (0.05, 0.01, 0.001)
 _MOST_DECIMALS = 10
 _P_STATEMENT = re.compile(r"\bp ([<=]) 0(?=\.\d{3}\b)")
 
 
-def decimals_for(estimate: float, se: float) -> int:
-    """The number of decimals to show: two, or more where a real effect or its error would print as 0.00."""
+def decimals_for(estimate: float, se: float, usual: int = 2) -> int:
+    """The number of decimals to show: the `usual`, or more where a real effect or its error would print as zero."""
     size = se if se > 0 else abs(estimate)
-    if 0 < size < 0.005:
+    if 0 < size < 0.5 * 10**-usual:
         return 1 - math.floor(math.log10(size))
-    return 2
+    return usual
 
 
 def number(value: float, decimals: int = 2) -> str:
     return text.fixed(value, decimals) if decimals <= _MOST_DECIMALS else text.number(value, 3)
 
 
-def with_spread(coefficient: Any) -> list[str]:
+def with_spread(coefficient: Any, decimals: int | None = None) -> list[str]:
     """A coefficient's estimate, error and interval, all to the same decimals."""
-    decimals = decimals_for(coefficient.estimate, coefficient.se)
+    if decimals is None:
+        decimals = decimals_for(coefficient.estimate, coefficient.se)
     figures = (coefficient.estimate, coefficient.se, coefficient.low, coefficient.high)
     estimate, se, low, high = (number(figure, decimals) for figure in figures)
     return [estimate, se, f"[{low}, {high}]"]
@@ -64,8 +68,18 @@ def restyled(sentence: str) -> Styled:
     return joined([first, *(styled("_p_ {} {}", sign, tail) for sign, tail in signs_and_tails)], "")
 
 
-def stars(p: float) -> str:
-    return "*" * sum(p < level for level in (0.05, 0.01, 0.001))
+def stars(p: float, levels: Sequence[float] = STAR_LEVELS) -> str:
+    return "*" * sum(p < level for level in levels)
+
+
+def stars_note(levels: Sequence[float] = STAR_LEVELS, leading_zero: bool = False) -> Styled:
+    """The key to the stars, for significance levels from the highest down."""
+    written = (np.format_float_positional(level, min_digits=2) for level in levels)
+    figures = (figure if leading_zero else figure.removeprefix("0") for figure in written)
+    return joined(styled("{}_p_ < {}.", "*" * count, figure) for count, figure in enumerate(figures, 1))
+
+
+STARS_NOTE = stars_note()
 
 
 def note(*sentences: str) -> list[str]:

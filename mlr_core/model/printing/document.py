@@ -133,6 +133,9 @@ class Figure:
     caption: str = ""
     small: bool = False
     """Half as wide as the page."""
+    label: str = ""
+    """Such as 'Figure 1'. In a paper, it and the `heading` stand above the figure."""
+    heading: str = ""
 
 
 @dataclass(frozen=True)

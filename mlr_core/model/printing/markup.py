@@ -47,7 +47,7 @@ def _block(block: Block, level: int) -> str:
             is_short = len(block) < _ROWS_KEPT_TOGETHER and all(column.numeric for column in block.columns[1:])
             break_class = "together" if is_short else ""
             body = _tiles(block) if block.tiles else table_html(block)
-            return f'<div class="scroll {break_class}">{_caption(block)}{body}{notes}</div>'
+            return f'<div class="scroll {break_class}">{_caption(block.label, block.caption)}{body}{notes}</div>'
         case Figure():
             return _figure(block)
 
@@ -70,10 +70,10 @@ def _text(words: str) -> str:
     return marked_up(words, escape, "<em>", "</em>", ("<strong>", "</strong>"))
 
 
-def _caption(block: Table) -> str:
-    if block.label:
-        return f'<p class="caption"><b>{escape(block.label)}</b><br><em>{escape(block.caption)}</em></p>'
-    return f'<p class="caption"><b>{escape(block.caption)}</b></p>' if block.caption else ""
+def _caption(label: str, caption: str) -> str:
+    if label:
+        return f'<p class="caption"><b>{escape(label)}</b><br><em>{escape(caption)}</em></p>'
+    return f'<p class="caption"><b>{escape(caption)}</b></p>' if caption else ""
 
 
 def _classes(column: Column, tone: str | None = None) -> str:
@@ -92,7 +92,8 @@ def _figure(figure: Figure) -> str:
     """An empty element that carries the chart, for the page's script to draw in."""
     layout = figure.chart.layout
     data = escape(figure.chart.to_json())
-    caption = f"<figcaption>{escape(figure.caption)}</figcaption>" if figure.caption else ""
-    name = escape(layout.title.text or figure.caption)
+    caption = f"<figcaption>{_text(figure.caption)}</figcaption>" if figure.caption else ""
+    name = escape(layout.title.text or figure.heading or figure.caption)
     container = f'<div data-chart="{data}" style="height: {layout.height}px" role="img" aria-label="{name}"></div>'
-    return f'<figure class="{"small" if figure.small else "wide"}">{container}{caption}</figure>'
+    heading = _caption(figure.label, figure.heading)
+    return f'<figure class="{"small" if figure.small else "wide"}">{heading}{container}{caption}</figure>'

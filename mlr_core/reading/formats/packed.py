@@ -81,6 +81,7 @@ def _cells(message: dict[str, Any]) -> Cells:
         None if stored is None else np.where(np.isinf(stored), np.nan, stored),
         format=message.get("format", "") if numbers else "",
         unit=message.get("unit", ""),
+        variable_label=message.get("variable_label", ""),
         types=np.frombuffer(types.encode(), "S1"),
     )
 

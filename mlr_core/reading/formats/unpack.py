@@ -298,6 +298,7 @@ def _survey_messages(data: bytes, request: Message) -> Iterator[Message]:
             missing = set()
         labels = list(metadata.variable_value_labels.get(name, {}).items())
         facts = {"name": name, "labels": labels, "missing": sorted(missing), "unit": "s" if name in timed else ""}
+        facts["variable_label"] = metadata.column_names_to_labels.get(name) or ""
         if name not in timed:
             facts["is_single"] = metadata.readstat_variable_types[name] == "float"
             facts["bytes"] = metadata.variable_storage_width[name] if request["format"] == "sas" else 8

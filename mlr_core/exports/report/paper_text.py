@@ -1,0 +1,210 @@
+"""The running text of a paper's results. Every test that it quotes is one that the paper's tables have."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from mlr_core import explaining
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.base.values import blanks_of
+from mlr_core.data import capabilities
+from mlr_core.data.preparing import Input
+from mlr_core.explaining.blocks import added_terms
+from mlr_core.exports.report.findings import ReportFindings
+from mlr_core.model.fitting import describing
+from mlr_core.model.fitting.inference import FTest
+from mlr_core.model.fitting.result import OPTIMISM
+from mlr_core.model.printing import apa, display, naming, prose
+from mlr_core.model.printing.conditions import conditions
+from mlr_core.model.printing.styled import joined, styled
+from mlr_core.questions.blocks import Blocks
+
+_MOST_TERMS = 8
+_FILLS = {
+    "mean": "the mean",
+    "median": "the median",
+    "mode": "the most frequent value",
+    "level": "a level of their own",
+}
+
+
+def listed(labels: Sequence[str]) -> str:
+    return text.listing(labels, most=len(labels))
+
+
+def pointer(labels: Sequence[str], subject: str) -> str:
+    """The sentence that sends the reader to some tables; '' if there are none."""
+    return f"{listed(labels)} {'gives' if len(labels) == 1 else 'give'} {subject}." if labels else ""
+
+
+def method_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on the model, the rows that it used, and how its terms were chosen."""
+    model = findings.model
+    labels = model.labels
+    terms = text.listing((prose.term(model, name) for name in model.terms), most=20) or "a constant"
+    weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
+    yield f"We regressed {naming.target(model)} on {terms} by least squares{weights} with {model.covariance.label}."
+    yield from describing.method_sentences(model)
+    n = styled("_N_ = {}", f"{model.n:,}")
+    counts = model.prepared.counts if model.prepared else None
+    if counts and counts.read > model.n:
+        reasons = [f"{findings.labelled(reason)}, {rows:,}" for reason, rows in counts.dropped.items()]
+        if counts.test:
+            reasons.append(f"held out for testing, {counts.test:,}")
+        lost = counts.read - model.n
+        start = f"Of {counts.read:,} rows, {lost:,} {'was' if lost == 1 else 'were'} left out ({'; '.join(reasons)})"
+        yield styled("{}, leaving {}.", start, n)
+    else:
+        yield styled("No row was left out ({})." if counts else "The sample size was {}.", n)
+    if where := model.choices.preparing.where:
+        yield f"Rows had to meet the condition {where}."
+    yield filling_sentence(model)
+    yield from findings.recoding
+    if model.selected:
+        yield from (apa.restyled(findings.how_chosen), OPTIMISM)
+
+
+def filling_sentence(model: Model) -> str:
+    """The sentence on the missing values that were filled in the rows in use; '' if there were none."""
+    design = model.own_design
+    fills = filter(None, (_filling(model, source) for source in (*design.inputs, *design.derived)))
+    listing = "; ".join(fills)
+    return f"Missing values were filled in ({listing})." if listing else ""
+
+
+def _filling(model: Model, source: Input) -> str:
+    """How one column's blanks were filled, such as '3 in age with the median, 41'; '' if it had none."""
+    if source.fill is None:
+        return ""
+    name = model.labels.name(source.column)
+    if capabilities.supports("residuals", model):
+        blanks = int(blanks_of(model.rows.column(source.column)).sum())
+    else:
+        surveyed = model.prepared.survey.columns if model.prepared else {}
+        blanks = surveyed[source.column].blanks if source.column in surveyed else -1
+    if not blanks:
+        return ""
+    choices = model.choices.preparing
+    method = _FILLS.get(choices.rule(source.column).missing or choices.missing)
+    if isinstance(source.fill, str):
+        value = text.quoted(source.fill)
+    else:
+        value = text.number(text.of_column(source.fill, source.column, source.low, source.high), 6)
+    amount = f"{blanks:,}" if blanks > 0 else "any"
+    return f"{amount} in {name} with {f'{method}, ' if method else ''}{value}"
+
+
+def step_sentences(blocks: Blocks[Model]) -> Iterator[str]:
+    """Sentences on what each step of a hierarchical regression adds."""
+    yield f"We entered the predictors in {len(blocks.models)} steps."
+    yield from _sentences_on_changes(blocks)
+
+
+def nested_model_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on what each of the models side by side adds, if each has all the terms of the one before."""
+    compared = findings.compared
+    if compared is None or len(compared.models) < 2 or compared.changes.p.isna().any():
+        return
+    if all(set(before.asked) < set(after.asked) for before, after in pairwise(compared.models.values())):
+        first = next(iter(compared.models.values()))
+        yield styled("We compared {} nested models (_N_ = {}).", str(len(compared.models)), f"{first.n:,}")
+        yield from _sentences_on_changes(Blocks.of(compared.models))
+
+
+def _sentences_on_changes(blocks: Blocks[Model]) -> Iterator[str]:
+    """Yield a sentence for each step: the first model's fit, and then each change in R² with its test."""
+    for place, (name, model) in enumerate(blocks.models.items()):
+        step = blocks.table.iloc[place]
+        terms = added_terms(blocks, name) or "a constant"
+        figures: list[str] = [
+            styled("Δ_R_² = {}" if place else "_R_² = {}", apa.fraction(step.r2_change if place else step.r2))
+        ]
+        if not math.isnan(step.p):
+            figures.append(_f_test(model, step.df, step.f, step.p))
+        if place:
+            verdict = "a significant" if step.p < model.options.alpha else "no significant"
+            gain = "changed the fit by" if math.isnan(step.p) else f"brought {verdict} gain,"
+            yield styled("Adding {} in {} {} {}.", terms, name, gain, joined(figures, ", "))
+        else:
+            yield styled("{} had {}, {}.", name, terms, joined(figures, ", "))
+
+
+def fit_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on the overall fit and on each of the leading terms."""
+    model = findings.model
+    fit = model.fit
+    figures: list[str] = [r_squared(model)]
+    figures += [styled("{} _R_² = {}", kind, apa.fraction(r2)) for kind, r2 in describing.other_r2(model).items()]
+    if not math.isnan(fit.f):
+        figures.append(_f_test(model, fit.df_model, fit.f, fit.p))
+    share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
+    yield styled(
+        "The {} accounted for {}, {}.", "final model" if findings.blocks else "model", share, joined(figures, ", ")
+    )
+    error = model.prediction_error
+    rmse = text.number(error.rmse)
+    yield findings.labelled(f"The prediction error (RMSE) was {rmse} ({error.method}).")
+    leading = findings.shares.ranked.index[:_MOST_TERMS]
+    yield from (_term_sentence(model, name) for name in model.terms if name in leading)
+    if len(model.terms) > len(leading):
+        yield f"The other {text.count(len(model.terms) - len(leading), 'term')} had smaller shares of the fit."
+
+
+def r_squared(model: Model) -> str:
+    return styled("_R_² = {}, adjusted _R_² = {}", apa.fraction(model.fit.r2), apa.fraction(model.fit.adj_r2))
+
+
+def joint_test(model: Model, name: str) -> FTest:
+    """The test that all of a term's coefficients, as the table has them, are zero."""
+    # The Type II test of a part ignores its interactions, and so is of other coefficients than the table's.
+    return model.drop_test([name]) if name in model.interacting else model.term_test(name)
+
+
+def _term_sentence(model: Model, name: str) -> str:
+    """A sentence on one term: a t test of a single coefficient, and otherwise an F test."""
+    first, *more = model.places[name]
+    column = model.columns[first]
+    coefficient = model.coefficients.iloc[first]
+    test = joint_test(model, name)
+    p = model.p_of(test) if more else coefficient.p
+    shown = prose.term(model, name) if more else prose.coefficient(model, column, reference=True)
+    if math.isnan(p):
+        return f"There is no test of {shown}."
+    if more:
+        noun, figures = "term", _f_test(model, test.df, test.f, p)
+    else:
+        estimate, se, interval = apa.with_spread(coefficient)
+        size = styled("_B_ = {}, _SE_ = {}, {} CI {}", estimate, se, display.confidence_label(model), interval)
+        t = styled("_t_({}) = {}, {}", str(model.covariance.df), apa.number(coefficient.t), apa.p_statement(p))
+        noun, figures = "coefficient of", joined([size, t], ", ")
+    condition = conditions(model, model.labels).get(column.name, "")
+    if condition.startswith("at "):
+        # That is often a value that no row has, so the test says nothing of the term as a whole.
+        return styled("The {} {} holds only {}, where {}.", noun, shown, condition, figures)
+    verdict = "significant" if p < model.options.alpha else "not significant"
+    sentence = styled("The {} {} was {}, {}.", noun, shown, verdict, figures)
+    return joined([sentence, explaining.shape_sentence(model, name) if name in naming.folded(model) else ""])
+
+
+def _f_test(model: Model, df: int, f: float, p: float) -> str:
+    return styled("_F_({}, {}) = {}, {}", str(df), str(model.covariance.df), apa.number(f), apa.p_statement(p))
+
+
+def check_sentences(findings: ReportFindings) -> Iterator[str]:
+    """Sentences on the checks of the assumptions."""
+    model = findings.model
+    checks = model.report_card.checks
+    passed = [check.title.lower() for check in checks if check.verdict == "ok"]
+    if passed:
+        yield f"Checks of {text.listing(passed)} gave no cause for concern."
+    flagged = [check for check in checks if check.flagged]
+    for check in flagged:
+        verdict = "failed" if check.verdict == "fail" else "raised a doubt"
+        significant = [str(test) for test in check.tests if test.p < model.options.alpha]
+        evidence = f" ({'; '.join(significant)})" if significant else ""
+        sentence = f"The check of {check.title.lower()} {verdict}{evidence}. {check.message}"
+        yield apa.restyled(findings.labelled(sentence))
+    unknown = [check.title.lower() for check in checks if check.verdict == "unknown"]
+    if unknown:
+        yield f"We could not check {text.listing(unknown, 'or')}."

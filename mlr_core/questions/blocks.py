@@ -1,0 +1,87 @@
+"""Hierarchical regression: the model after each block of predictors, and what each block adds."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+import pandas as pd
+
+from mlr_core.base.errors import ChoiceError
+from mlr_core.model.fitting import FitResult
+from mlr_core.model.fitting.inference import FTest
+from mlr_core.model.fitting.terms import Candidates
+
+Fit = TypeVar("Fit", bound=FitResult)
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks(Generic[Fit]):
+    """The steps of a hierarchical regression, all on the same rows."""
+
+    models: dict[str, Fit] = field(repr=False)
+    """The model after each step, by the step's name."""
+    table: pd.DataFrame
+    """By step: the terms that it added, r2, r2_change, and that change's test as df, df_residual, f and p."""
+
+    @classmethod
+    def of(cls, models: dict[str, Fit]) -> "Blocks[Fit]":
+        """The steps through these models, each of which has the rows and all the terms of the one before."""
+        rows = {}
+        earlier = None
+        for name, model in models.items():
+            added = [term for term in model.asked if earlier is None or term not in earlier.asked]
+            test = model.drop_test() if earlier is None else _test_of_step(earlier, model, added)
+            rows[name] = {
+                "terms": added,
+                "r2": model.fit.r2,
+                "r2_change": math.nan if earlier is None else model.fit.r2 - earlier.fit.r2,
+                "df": test.df,
+                "df_residual": model.covariance.df,
+                "f": test.f,
+                "p": model.p_of(test),
+            }
+            earlier = model
+        return cls(models, pd.DataFrame.from_dict(rows, orient="index").rename_axis("name"))
+
+
+def _test_of_step(earlier: FitResult, model: FitResult, added: list[str]) -> FTest:
+    """The test of the terms that a step adds: the partial F test, or under robust errors the Wald test."""
+    df = earlier.df_residual - model.df_residual
+    estimated = [term for term in added if term in model.places]
+    if df > 0 and sum(len(model.places[term]) for term in estimated) == df:
+        return model.drop_test(estimated)
+    # Some of the new columns repeat earlier ones, so only the sums of squares can tell what is new.
+    if df > 0 and not model.covariance.robust and not model.exact:
+        return FTest(df, max(earlier.rss - model.rss, 0) / df / model.sigma**2)
+    return FTest(df, math.nan, "its terms repeat earlier ones")
+
+
+def terms_by_step(fit: FitResult) -> list[tuple[str, ...]]:
+    """The terms that are in after each step. Those of no block enter last, and a step that adds none is skipped."""
+    steps: list[tuple[str, ...]] = []
+    entered: list[str] = []
+    for block in fit.options.blocks:
+        entered += [term for name in block for term in candidates_named(fit.candidates, name) if term in fit.asked]
+        steps.append(fit.candidates.with_parts(entered))
+    return [terms for terms in dict.fromkeys([*steps, fit.candidates.with_parts(fit.asked)]) if terms]
+
+
+def candidates_named(candidates: Candidates, name: str) -> list[str]:
+    """The candidates that a block's entry stands for. A column's name covers it under a rule's transform too."""
+    return candidates.called(name) or [
+        each.name for each in candidates.values() if ":".join(part.column for part in each.term.parts) == name
+    ]
+
+
+def has_blocks(fit: FitResult) -> bool:
+    """Whether the model's terms enter in more than one step."""
+    return bool(fit.options.blocks) and len(terms_by_step(fit)) > 1
+
+
+def blocks(fit: Fit, fit_terms: Callable[[Sequence[str]], Fit]) -> Blocks[Fit]:
+    """The steps that lead to a model. `fit_terms` fits some of its terms to its rows."""
+    if not has_blocks(fit):
+        raise ChoiceError("This model's terms enter all at once; put them into two blocks or more.")
+    models = [*map(fit_terms, terms_by_step(fit)[:-1]), fit]
+    return Blocks.of({f"Step {number}": model for number, model in enumerate(models, 1)})
