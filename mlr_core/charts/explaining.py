@@ -13,7 +13,7 @@ from mlr_core.base.values import date_of
 from mlr_core.charts import theme
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
 from mlr_core.explaining.coefficient_rows import spelt_out
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display, naming, plain_names
 
 MOST_BARS = 20
 _LONGEST_LABEL = 32
@@ -24,11 +24,16 @@ def _coefficients_title(standardise: bool) -> str:
     return "Standardised coefficients" if standardise else "Coefficients"
 
 
-def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) -> go.Figure:
-    """A model's coefficients with their intervals. Where there are many, `shares` picks those to draw."""
+def coefficient_chart(model: Model, shares: Shares, standardise: bool = True, in_words: bool = False) -> go.Figure:
+    """A model's coefficients with their intervals. Where there are many, `shares` picks those to draw.
+
+    With `in_words`, no name has the syntax of a formula.
+    """
     coefficients = standardised(model) if standardise else model.coefficients
     folded = naming.folded(model)
     labels = {column.name: naming.coefficient(model, column) for column in model.columns}
+    reword = plain_names.rewording([model], keep_notation=True) if in_words else str
+    labels = {name: reword(label) for name, label in labels.items()}
     table = coefficients.loc[leading_coefficients(model, shares, MOST_BARS)].rename(labels)
     level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
     target = naming.target(model, unit=not standardise)
@@ -46,7 +51,9 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True) ->
         theme.add_intervals(chart, table[unknown], np.flatnonzero(unknown), theme.GREY, marker_symbol="circle-open")
         notes.append("Hollow: there is no interval.")
     if folded:
-        notes.append(f"Not drawn: {text.listing((naming.folded_name(model, name) for name in folded), most=1)}.")
+        notes.append(
+            f"Not drawn: {text.listing((reword(naming.folded_name(model, name)) for name in folded), most=1)}."
+        )
     theme.add_rule(chart, "x", 0)
     return theme.subtitle(chart, " ".join(notes)).update_layout(margin_t=70)
 

@@ -52,7 +52,8 @@ def named_sentence(driver: Driver) -> Strong:
 
 def where_words(driver: Driver, reading: Reading) -> str:
     """Where a reading holds, such as 'bmi is 35'; '' for the typical case."""
-    return driver.story.moderator.at(side_of(reading)) if driver.story else ""
+    side = [driver.story.moderator.at(side_of(reading))] if driver.story else []
+    return text.listing([*side, *driver.conditions])
 
 
 def interval_words(change: Change) -> str:
@@ -70,7 +71,7 @@ def drivers_table(found: Drivers, most: int | None = None) -> Table:
     for driver in found.ranked[:most]:
         lines = []
         for reading in driver.readings:
-            where = f", where {where_words(driver, reading)}" if driver.story else ""
+            where = f", where {where_words(driver, reading)}" if driver.story or driver.conditions else ""
             if driver.contrast_only:
                 moderator = driver.dependences[0].moderator
                 first, second = map(side_of, driver.dependences[0].sides)
@@ -112,12 +113,13 @@ def driver_effect(found: Drivers, driver: Driver) -> Effect | None:
         values = np.arange(float(start), float(end) + 1).tolist()
     else:
         values = np.linspace(float(start), float(end), _POINTS).tolist()
+    held = {source.name: value for source, value in driver.held}
     lines = []
     for reading in driver.readings:
-        seen = values
-        if moderator:
-            seen = [value for value in values if points.occur_together(along, value, moderator, side_of(reading))]
-        lines.append(effect_line(points.inputs, along, seen, moderator, reading.side))
+        setting = held | ({moderator.name: side_of(reading)} if moderator else {})
+        partners = [(points.inputs[name], at) for name, at in setting.items()]
+        seen = [value for value in values if all(points.occur_together(along, value, *pair) for pair in partners)]
+        lines.append(effect_line(points.inputs, along, seen, moderator, reading.side, held))
     table = pd.concat(lines, ignore_index=True)
     if table.empty:
         return None

@@ -12,6 +12,7 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
+from mlr_core.questions.cases import Setting
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import landmarks, values_along
 from mlr_core.questions.trace import trace
@@ -87,9 +88,11 @@ def _line_values(inputs: Inputs, source: Input) -> list[Any]:
     return [source.levels[at] for at in sorted(most_frequent)]
 
 
-def effect_line(inputs: Inputs, along: Input, values: Sequence[Any], other: Input | None, mark: Any) -> pd.DataFrame:
+def effect_line(
+    inputs: Inputs, along: Input, values: Sequence[Any], other: Input | None, mark: Any, held: Setting | None = None
+) -> pd.DataFrame:
     """One line of the picture, without the levels or pairs of levels that the data lacks."""
-    traced = trace(inputs, along.name, values, {other.name: mark} if other else {})
+    traced = trace(inputs, along.name, values, {**(held or {}), **({other.name: mark} if other else {})})
     words = ""
     if isinstance(mark, str):
         words = mark

@@ -1,6 +1,5 @@
 """A model's tables, built once for the app, the terminal and every document."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from mlr_core.analysis.model import Model
@@ -16,8 +15,8 @@ from mlr_core.model.printing.document import Column, Table
 from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 
 
-def anova_table(model: Model, shares: Shares | None = None) -> Table:
-    """The analysis of variance. With `shares`, it also has each term's share of R² and its VIF."""
+def anova_table(model: Model, shares: Shares | None = None, vif: bool = False) -> Table:
+    """The analysis of variance. With `vif` it also has each term's VIF, and with `shares` that and its share of R²."""
     table = anova(model)
     below_terms = table.source.iloc[1 + len(model.terms) :].tolist()
     tested = table.iloc[:-2]
@@ -37,23 +36,23 @@ def anova_table(model: Model, shares: Shares | None = None) -> Table:
     notes = [ANOVA_METHOD]
     if has_lack_of_fit:
         notes += filter(None, [LACK_OF_FIT_METHOD, table.withheld.iloc[-3]])
+    untested = [""] * len(below_terms)
     if shares is not None:
-        untested = [""] * len(below_terms)
         heading = f"Share of {describing.shared_r2_name(model)}"
         columns.append(Column(heading, [shares.r2.sum(), *shares.r2, *untested], "percent"))
+        notes.append(shares.method)
+    if vif or shares is not None:
         columns.append(Column("VIF", ["", *vif_by_term(model), *untested], "statistic"))
-        notes += [shares.method, VIF_METHOD]
+        notes.append(VIF_METHOD)
     return Table(columns, f"Analysis of variance of {naming.target(model)}", [*notes, *display.basis(model)])
 
 
-def words_table(model: Model, only: Collection[str] | None = None) -> Table:
-    """A sentence for each coefficient, or `only` for those with these names, and one for each folded term."""
+def words_table(model: Model) -> Table:
+    """A sentence for each coefficient, and one for each folded term."""
     folded = naming.folded(model)
     (names, estimates, _, _, p, *_) = coefficient_table(model).columns
     owners = {place: name for name, places in folded.items() for place in places}
     places = [place for place in range(len(model.columns)) if place not in owners]
-    if only is not None:
-        places = [place for place in places if model.columns[place].name in only]
     said = sentences(model, places).values()
     rows = {
         index: (names.cells[index], estimates.cells[index], p.cells[index], words)

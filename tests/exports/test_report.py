@@ -76,7 +76,7 @@ def test_the_report_keeps_r2_on_one_named_scale(target, function):
     assert f"{skewed.model.fit.r2:.0%} of the differences in y, " in first
     assert f"R² of {target} on unseen rows{r2:.3f}" in rest
     assert "intervals for the median y" in rest
-    assert f"For {target}: R² " in rest
+    assert f"For the {'log' if function is np.log else 'square root'} of y: R² " in rest
 
 
 def test_a_curve_whose_parts_hide_each_other_is_not_called_unclear():
@@ -89,7 +89,7 @@ def test_a_curve_whose_parts_hide_each_other_is_not_called_unclear():
 
 def test_the_rest_has_the_tables_the_checks_the_path_and_the_rows():
     page = selected_page()
-    assert all(cell in page.text for row in coefficient_table(selected().model).rows for cell in row)
+    assert all(cell in page.text for row in coefficient_table(selected().model).rows for cell in row[1:])
     assert all(words in page.text for words in ("robust (HC3)", "Sequential SS", "Linearity", "blank in “holed”"))
     assert "Removed “size”" in page.text
     assert len(page.charts) >= 10
@@ -259,5 +259,5 @@ def test_scripts_and_notebooks_are_not_refused_for_a_rare_row():
 def test_under_a_log_target_the_report_says_which_scale_each_figure_is_on():
     logged = Study(shops(), formula="log(sales) ~ area + town")
     written = Report(logged, style="full").files("r.md")["r.md"].decode().replace("\\", "")
-    assert "These misses are of sales in its own units, and both R² are of log(sales)." in written
+    assert "These misses are of sales in its own units, and both R² are of the log of sales." in written
     assert "cross-validated figures are of" not in written

@@ -42,6 +42,8 @@ class AutoStep(SearchStep):
         """What the step does to the error, as a share, since the model's prediction error is the only figure given."""
         before = self.error + self.gain
         share = text.percent(abs(self.gain) / before if before else 0, 1)
+        if share == text.percent(0, 1):
+            return "the typical miss hardly changes"
         return f"the typical miss {'falls' if self.gain >= 0 else 'rises'} by {share}"
 
     @property

@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from html import escape, unescape
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Pt, RGBColor
 
 from mlr_core import progress
@@ -36,6 +36,9 @@ _TEXT_WIDTH = 6.5
 _ROWS_KEPT_TOGETHER = 30
 _LONGEST_WORD = 24
 _LETTERS_IN_A_LINE = 92
+_LETTERS_OF_AN_ENDING = 6 * _LETTERS_IN_A_LINE
+_LINE_END = 20
+"""The letters that the end of a paragraph or a cell counts for."""
 _PARAGRAPH_STYLES = {"plain": "Body Text", "lead": "Lead", "quiet": "Note", "equation": "Equation"}
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
@@ -78,9 +81,26 @@ def write(document: Document) -> bytes:
                     _add_block(file, block, depth)
         if place and getattr(document.blocks[place - 1], "own_page", False) and len(file.paragraphs) > start:
             file.paragraphs[start].paragraph_format.page_break_before = True
+    _keep_endings_together(file)
     sink = io.BytesIO()
     file.save(sink)
     return sink.getvalue()
+
+
+def _keep_endings_together(file: Any) -> None:
+    """Keep the last few lines before each page break and the end together, so that no page has only a line or two."""
+    body = [element for element in file.element.body if element.tag != qn("w:sectPr")]
+    breaks = [place for place, element in enumerate(body) if element.xpath("w:pPr/w:pageBreakBefore")]
+    for start, end in pairwise([0, *breaks, len(body)]):
+        paragraphs = [paragraph for element in body[start:end] for paragraph in element.iter(qn("w:p"))]
+        letters = 0
+        for place, paragraph in enumerate(reversed(paragraphs)):
+            if letters >= _LETTERS_OF_AN_ENDING:
+                break
+            properties = paragraph.get_or_add_pPr()
+            properties.keepLines_val = True
+            properties.keepNext_val = place > 0
+            letters += _LETTERS_OF_AN_ENDING if paragraph.xpath(".//w:drawing") else len(paragraph.text) + _LINE_END
 
 
 def _set_styles(file: Any, document: Document) -> None:
@@ -110,6 +130,7 @@ def _set_styles(file: Any, document: Document) -> None:
         spacing.space_before = Pt(before)
         spacing.space_after = Pt(after)
         spacing.line_spacing = 1.0
+        spacing.widow_control = True
     file.styles["Caption"].paragraph_format.keep_with_next = True
     file.styles["Title"].font.bold = True
     if document.apa:
@@ -122,7 +143,7 @@ def _set_styles(file: Any, document: Document) -> None:
     ruled = file.styles.add_style("Ruled Table", WD_STYLE_TYPE.TABLE)
     ruled.base_style = file.styles["Normal Table"]
     rules = f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
-    padding = '<w:tblCellMar><w:left w:w="50" w:type="dxa"/><w:right w:w="50" w:type="dxa"/></w:tblCellMar>'
+    padding = '<w:tblCellMar><w:left w:w="50" w:type="dxa"/><w:right w:w="70" w:type="dxa"/></w:tblCellMar>'
     ruled.element.append(_xml("tblPr", rules + padding))
 
 

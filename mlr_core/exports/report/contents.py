@@ -20,6 +20,8 @@ from mlr_core.explaining.drivers import drivers_table
 from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
+from mlr_core.exports.report.for_readers import for_readers
+from mlr_core.exports.report.inputs import coefficients_in_words, further_sentences
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import (
     Block,
@@ -35,10 +37,10 @@ from mlr_core.model.printing.document import (
 from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.validation import CrossValidation
 
-_MOST_SENTENCES = 25
 _MOST_EFFECTS = 6
 _SMALL_HEIGHT = 260
 _MOST_DRIVERS = 25
+_LARGE_UNITS = {1e12: "trillions", 1e9: "billions", 1e6: "millions"}
 # None of these has a predictor, or a row's place in the file, on an axis.
 _RESIDUAL_CHARTS = (
     check_charts.residuals_against_fitted,
@@ -60,7 +62,7 @@ def whole_report(findings: ReportFindings, wanted: Mapping[str, str], title: str
         blocks = list(_CONTENTS[name](findings))
         if blocks:
             sections.append(Section("", blocks, own_page=True) if name == "summary" else Section(heading, blocks))
-    return Document(sections, *heading_of(findings, title))
+    return for_readers(Document(sections, *heading_of(findings, title)), findings.models)
 
 
 def heading_of(findings: ReportFindings, title: str) -> tuple[str, str]:
@@ -96,15 +98,10 @@ def unanswered_sentence(context: Context, item: Item) -> str:
 
 def _coefficients(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
-    leading = explaining.leading_coefficients(model, findings.shares, _MOST_SENTENCES)
-    words = tables.words_table(model, {"Intercept", *leading})
-    notes = [explaining.ASSOCIATION]
-    if len(leading) == _MOST_SENTENCES:
-        notes.insert(0, "These are the leading coefficients. The workbook has a sentence for each.")
     yield Paragraph(model.equation(12), "equation")
-    yield Table([words.columns[0], words.columns[-1]], notes=notes)
-    if leading:
-        yield Figure(theme.for_paper(coefficient_chart(model, findings.shares)))
+    yield from coefficients_in_words(findings)
+    if explaining.leading_coefficients(model, findings.shares, 1):
+        yield Figure(theme.for_paper(coefficient_chart(model, findings.shares, in_words=True)))
     yield coefficient_table(model)
 
 
@@ -121,6 +118,7 @@ def _effects(findings: ReportFindings) -> Iterator[Block]:
     if not found.ranked:
         return
     yield replace(drivers_table(found, _MOST_DRIVERS), caption="")
+    yield Items(further_sentences(found))
     charts = list(filter(None, (driver_chart(found, driver) for driver in found.ranked[:_MOST_EFFECTS])))
     yield from map(small_figure, charts)
     if charts:
@@ -129,7 +127,18 @@ def _effects(findings: ReportFindings) -> Iterator[Block]:
 
 
 def _anova(findings: ReportFindings) -> Iterator[Block]:
-    yield replace(tables.anova_table(findings.model, findings.shares), caption="")
+    """The analysis of variance, with large sums of squares in a unit at which they fit their columns."""
+    table = tables.anova_table(findings.model, vif=True)
+    total = findings.model.explained + findings.model.rss
+    unit = next((unit for unit in _LARGE_UNITS if total >= 1e4 * unit), None)
+    if unit is None:
+        yield replace(table, caption="")
+        return
+    columns = []
+    for column in table.columns:
+        scaled = [cell if isinstance(cell, str) else cell / unit for cell in column.cells]
+        columns.append(replace(column, cells=scaled) if column.heading.endswith(("SS", "square")) else column)
+    yield replace(table, columns=columns, caption=f"Sums of squares and mean squares are in {_LARGE_UNITS[unit]}")
 
 
 def _checks(findings: ReportFindings) -> Iterator[Block]:

@@ -49,6 +49,11 @@ class ReportFindings:
         """What the report's items are answered from."""
         return Context(self.model, self.study, self.scenarios, self.other_models)
 
+    @property
+    def models(self) -> list[Model]:
+        """The report's model, and then any that it is compared with."""
+        return [self.model, *(self.compared.models.values() if self.compared else ())]
+
     @cached_property
     def labelled(self) -> Callable[[str], str]:
         """A function that puts the reader's labels in place of the column names in a sentence."""

@@ -13,14 +13,14 @@ from mlr_core.choices.transforms import Logarithm
 from mlr_core.explaining.drivers import leader_sentence, named_sentence
 from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.exports.report.findings import ReportFindings
-from mlr_core.exports.report.misses import misses_sentence
+from mlr_core.exports.report.for_readers import without_advice
+from mlr_core.exports.report.misses import describe_misses
 from mlr_core.model.checks import Check, CheckName
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.drivers import Driver, Drivers
-from mlr_core.questions.landmarks import values_along
 from mlr_core.questions.status import EXTRAPOLATION
 
 _MOST_HEADLINES = 5
@@ -54,9 +54,9 @@ def first_page(findings: ReportFindings) -> Iterator[Block]:
     yield Items(headlines(findings))
     if len(found.ranked) > 1 and leading(found):
         yield _ranking_figure(found)
-    misses = misses_sentence(findings.model, findings.unseen_predictions)
-    yield Section("How far off a prediction usually is", [Paragraph(misses)])
-    yield Section("Where not to trust it", [Items(list(_caveats(findings)))])
+    misses = describe_misses(findings.model, findings.unseen_predictions)
+    yield Section("How far off a prediction usually is", [Paragraph(misses.sentence)])
+    yield Section("Where not to trust it", [Items(list(_caveats(findings, misses.tells_of_tail)))])
     if findings.scenarios:
         yield Section("Scenarios", [_scenarios(findings)])
 
@@ -119,25 +119,23 @@ def _ranking_figure(found: Drivers) -> Figure:
     return Figure(chart.update_layout(height=105 + 18 * len(chart.layout.yaxis.tickvals), margin_t=55))
 
 
-def _caveats(findings: ReportFindings) -> Iterator[str]:
-    """A sentence for each reason not to trust the model."""
+def _caveats(findings: ReportFindings, tail_is_told: bool) -> Iterator[str]:
+    """A sentence for each reason not to trust the model. Uneven misses are left out if their `tail_is_told`."""
     model = findings.model
-    checks = model.report_card.checks
+    checks = [check for check in model.report_card.checks if not (tail_is_told and check.name == "normality")]
     yield "These are links, not causes: changing an input need not change the outcome."
-    ranked = (driver.input for driver in findings.drivers.ranked)
-    numbers = [number for number in ranked if not (number.levels or number.ranks) and not number.two_valued]
-    ranges = []
-    for number in numbers[:_MOST_RANGES]:
-        first, *_, last = values_along(number)
-        ranges.append(f"{number.shown} from {number.words(first)} to {number.words(last)}")
-    yield "It holds only for cases like those in the data" + (f", with {text.listing(ranges)}." if ranges else ".")
+    yield _range_sentence(findings.drivers)
     if model.exact:
         yield "The fit is perfect, which usually means that an input was worked out from the outcome."
     if model.selected:
         yield "The inputs were picked by looking at this same data, so the links look surer than they are."
     if model.prediction_error.measured and model.options.by_hand:
         yield "As they were picked by hand, real misses may be larger too."
-    yield from (_FAILED_CHECK_SENTENCES.get(check.name, check.message) for check in checks if check.verdict == "fail")
+    yield from (
+        _FAILED_CHECK_SENTENCES.get(check.name) or without_advice(check.message)
+        for check in checks
+        if check.verdict == "fail"
+    )
     if warned := [check for check in checks if check.verdict == "warn"]:
         yield _milder_doubts(warned)
     if model.prepared:
@@ -151,6 +149,22 @@ def _caveats(findings: ReportFindings) -> Iterator[str]:
     if not model.target.function.linear:
         middle = "A prediction is lower than the average of its cases, so adding them up understates a total."
         yield f"{middle} {display.share_above(model)}".rstrip()
+
+
+def _range_sentence(found: Drivers) -> str:
+    """The caveat on cases unlike the data, with the range in which nearly all rows have the leading numbers."""
+    points = found.points
+    numbers = [
+        driver.input
+        for driver in found.ranked
+        if not (driver.input.levels or driver.input.ranks or driver.commonest or points.is_estimated(driver.input))
+    ]
+    ranges = []
+    for number in numbers[:_MOST_RANGES]:
+        percentiles = points.percentiles(number)
+        ranges.append(f"{number.shown} from {number.words(percentiles.p1)} to {number.words(percentiles.p99)}")
+    start = "It holds only for cases like those in the data"
+    return f"{start}, most of which have {text.listing(ranges)}." if ranges else f"{start}."
 
 
 def _milder_doubts(checks: list[Check]) -> str:

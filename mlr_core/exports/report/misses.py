@@ -1,5 +1,7 @@
 """How far off a prediction usually is, in a manager's words."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -19,8 +21,16 @@ _ONE_SIDED_SHARE = 0.8
 _NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 
 
-def misses_sentence(model: Model, predictions: pd.DataFrame) -> str:
-    """Sentences on the misses in `predictions`, which has the columns actual and predicted for unseen rows."""
+class Misses(NamedTuple):
+    """How far off predictions are, in words."""
+
+    sentence: str
+    tells_of_tail: bool = False
+    """Whether it says how often a miss is far larger than usual."""
+
+
+def describe_misses(model: Model, predictions: pd.DataFrame) -> Misses:
+    """Describe the misses in `predictions`, which has the columns actual and predicted for unseen rows."""
     error = model.prediction_error
     outcome = naming.outcome(model)
     typical = model.labels.gap(model.target.column, text.number(error.rmse))
@@ -29,22 +39,25 @@ def misses_sentence(model: Model, predictions: pd.DataFrame) -> str:
             outcome = f"the {plain_names.of_variable(model.target, model.labels)}"
             typical = text.number(error.rmse)
         fitted = f"On the rows it was built from, the model's typical miss for {outcome} was {typical}."
-        return f"{fitted} No rows were at hand to test it on, so expect larger misses on new ones."
+        return Misses(f"{fitted} No rows were at hand to test it on, so expect larger misses on new ones.")
     unseen = f"On rows it had not seen, the model's typical miss for {outcome} was {typical}"
     if error.r2 <= 0:
-        return f"{unseen}. That is no better than always guessing the average."
+        return Misses(f"{unseen}. That is no better than always guessing the average.")
     if len(predictions) < _FEWEST_MISSES or model.exact:
-        return f"{unseen}."
+        return Misses(f"{unseen}.")
     misses = (predictions.predicted - predictions.actual).to_numpy()
     if in_percent(model):
         misses = 100 * misses / predictions.actual.to_numpy()
     usual = float(np.quantile(np.abs(misses), _USUALLY))
     within = f"A prediction is usually within {amount_words(model, usual)} (three times in four)"
-    return f"{within}, {_large_misses(model, misses, usual)}. {unseen}."
+    if tail := _large_misses(model, misses, usual):
+        return Misses(f"{within}, {tail}. {unseen}.", tells_of_tail=True)
+    ninth_decile = amount_words(model, float(np.quantile(np.abs(misses), 0.9)))
+    return Misses(f"{within}, and nine times in ten within {ninth_decile}. {unseen}.")
 
 
 def _large_misses(model: Model, misses: Floats, usual: float) -> str:
-    """A clause on how often a miss is far larger than usual, and to which side; or else on the ninth decile."""
+    """A clause on how often a miss is far larger than usual, and to which side; '' if few are."""
     for multiple in _TAIL_MULTIPLES:
         limit = float(f"{multiple * usual:.1g}")
         too_low = int(np.sum(misses < -limit))
@@ -54,7 +67,7 @@ def _large_misses(model: Model, misses: Floats, usual: float) -> str:
             count, side = (too_low, "too low") if too_low > too_high else (too_high, "too high")
         if limit > usual and count >= max(_FEWEST_IN_TAIL, _NOTABLE_TAIL_SHARE * len(misses)):
             return f"but one in {_in_words(len(misses) / count)} is over {amount_words(model, limit)} {side}"
-    return f"and nine times in ten within {amount_words(model, float(np.quantile(np.abs(misses), 0.9)))}"
+    return ""
 
 
 def _in_words(count: float) -> str:

@@ -1,13 +1,16 @@
-"""Terms and coefficients in words, without the syntax of a formula: 'bmi at least 30 × smoker yes'."""
+"""Terms and coefficients in words, without the syntax of a formula: '(bmi at least 30) × (smoker: yes)'."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from mlr_core.base import text
 from mlr_core.choices.expressions.tree import PRECEDENCE, Call, Name, Node, Number, Text
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.choices.recipe import Variable
 from mlr_core.model.fitting import FitResult
+
+Part = tuple[Variable, str | None]
+"""A variable, with a level if it is a dummy."""
 
 _OPERATORS = {
     ">=": "at least",
@@ -97,37 +100,54 @@ def of_variable(variable: Variable, labels: ColumnLabels) -> str:
     return of_expression(variable.tree, labels) + piece
 
 
-def of_parts(parts: Iterable[tuple[Variable, str | None]], labels: ColumnLabels) -> str:
+def of_parts(parts: Sequence[Part], labels: ColumnLabels) -> str:
     """A product of variables in words, each with its level if it has one."""
-    factors = list(parts)
     words = []
-    for variable, level in factors:
+    for variable, level in parts:
         said = of_variable(variable, labels) + ("" if level is None else f": {level}")
-        needs_brackets = len(factors) > 1 and (variable.calculation is not None or variable.basis or level is not None)
+        needs_brackets = len(parts) > 1 and (variable.calculation is not None or variable.basis or level is not None)
         words.append(f"({said})" if needs_brackets else said)
     return " × ".join(words)
 
 
-def rewording(fit: FitResult, other_fits: Iterable[FitResult] = ()) -> Callable[[str], str]:
-    """A function that puts words in place of each term, coefficient or target that a text names as a formula does."""
-    labels = fit.labels
+def rewording(fits: Sequence[FitResult], keep_notation: bool = False) -> Callable[[str], str]:
+    """A function that puts words in place of each term, coefficient or target that a text names as a formula does.
+
+    The labels are those of the first fit. With `keep_notation`, names such as `log(x)` and `town[York]` stay.
+    """
+    labels = fits[0].labels
     plain: dict[str, str] = {}
-    for design in (each.design for each in (fit, *other_fits)):
+    for design in (fit.design for fit in fits):
         named = {column.name: column.parts for column in design.columns[1:]}
         named |= {name: tuple((part, None) for part in term.parts) for name, term in design.term_named.items()}
-        variables = (variable for parts in list(named.values()) for variable, _ in parts)
+        variables = {variable for parts in named.values() for variable, _ in parts}
         named |= {form.name: ((form, None),) for variable in variables for form in (variable, variable.straight)}
         for name, parts in named.items():
-            words = of_parts(parts, labels)
-            plain |= {spelling: words for spelling in (name, labels.parts(name, parts)) if _has_syntax(parts)}
+            if _is_column(parts) or (keep_notation and _is_notation(parts)):
+                continue
+            plain |= dict.fromkeys((name, labels.parts(name, parts)), of_parts(parts, labels))
+    target = fits[0].target
     if not plain:
         return str
     longest_first = sorted(plain, key=len, reverse=True)
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
-    return lambda words: pattern.sub(lambda match: plain[match[0]], words)
+
+    def in_words(match: re.Match[str]) -> str:
+        is_quoted = match.string[: match.start()].endswith("“")
+        needs_article = not is_quoted and match[0] in (target.name, labels.variable(target))
+        article = "The " if match.start() == 0 else "the "
+        return (article if needs_article and target.transform and not keep_notation else "") + plain[match[0]]
+
+    return lambda words: pattern.sub(in_words, words)
 
 
-def _has_syntax(parts: tuple[tuple[Variable, str | None], ...]) -> bool:
-    """Whether the name of a product is more than the name of one column."""
+def _is_column(parts: Sequence[Part]) -> bool:
+    """Whether a product is one column of the data as it stands."""
     (variable, level), *others = parts
-    return bool(others) or level is not None or variable.tree != Name(variable.column)
+    return not others and level is None and variable.tree == Name(variable.column)
+
+
+def _is_notation(parts: Sequence[Part]) -> bool:
+    """Whether a product is one column, with at most a level or a function that any reader knows."""
+    (variable, _), *others = parts
+    return not (others or variable.spline or variable.power > 1 or variable.calculation is not None)

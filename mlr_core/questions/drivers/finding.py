@@ -5,6 +5,7 @@ value is combined with a value of another input that it never has in the data.
 """
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -23,15 +24,18 @@ _JUMP_POINTS = 31
 def driver_of(points: ReadingPoints, source: Input) -> Driver:
     """The effect of one input."""
     commonest = points.commonest(source)
+    marks, held = _values_with_data(points, source)
+    mover = Mover(points.inputs, source, held)
     if source.levels:
-        levels = _comparable_levels(points, source)
-        start, end = _levels_to_compare(source, levels)
-        return replace(_between(points, source, start, end, len(levels)), commonest=commonest)
-    driver = replace(_between(points, source, *points.span(source)), commonest=commonest)
+        heights = _heights_of_levels(mover, marks)
+        mover = Mover(points.inputs, source, held, groups=max(len(heights), 2))
+        driver = _between(points, mover, *_levels_to_compare(source, heights))
+        return replace(driver, levels_compared=len(heights), commonest=commonest)
+    driver = replace(_between(points, mover, marks[0], marks[-1]), commonest=commonest)
     if driver.idle and not commonest and bends(points.inputs, source) and _is_significant(points, source):
         # The input matters, but only beyond its usual values, as a step at a high value does.
         outer = points.percentiles(source)
-        wider = _between(points, source, outer.p1, outer.p99)
+        wider = _between(points, mover, outer.p1, outer.p99)
         return wider if wider.clear else driver
     return driver
 
@@ -42,33 +46,48 @@ def _is_significant(points: ReadingPoints, source: Input) -> bool:
     return fit.p_of(fit.drop_test(points.inputs.terms[source.name])) < 1 - fit.options.confidence
 
 
-def _between(points: ReadingPoints, source: Input, start: Value, end: Value, levels: int = 0) -> Driver:
+def _values_with_data(points: ReadingPoints, source: Input) -> tuple[list[Value], dict[str, Value]]:
+    """The marks of an input to move over, and the partners that must leave their typical value for it to move.
+
+    Bays cannot vary in a house without a garage, so if that is the typical house they are read in one that has one.
+    """
+    marks = points.marks(source)
+    held = {}
+    for partner in points.inputs.partners(source):
+        typical = partner.typical if partner.levels else partner.typical_number
+        sides = points.sides(partner)
+        options = [typical, *sorted(sides, key=lambda side: -sides[side])]
+        seen = {
+            side: [mark for mark in marks if points.occur_together(source, mark, partner, side)] for side in options
+        }
+        is_enough = bool(source.levels) and len(seen[typical]) > 1
+        best = typical if is_enough else max(options, key=lambda side: len(seen[side]))
+        if len(seen[best]) > 1:
+            marks = seen[best]
+            if best != typical:
+                held[partner.name] = best
+    return marks, held
+
+
+def _between(points: ReadingPoints, mover: Mover, start: Value, end: Value) -> Driver:
     """The driver for one move of an input, with a dependence for each partner that changes the story."""
-    mover = Mover(points.inputs, source, groups=max(levels, 2))
+    source = mover.source
     typical = mover.reading(start, end)
     found = (_dependence(points, mover, start, end, partner) for partner in points.inputs.partners(source))
     dependences = sorted(filter(None, found), key=lambda dependence: -dependence.contrast.least)
     if typical is None and not dependences:
         return _contrast_only(points, source, start, end) or Driver(source, None)
-    return Driver(source, typical, tuple(dependences), levels_compared=levels)
+    held = tuple((points.inputs[name], value) for name, value in mover.held.items())
+    return Driver(source, typical, tuple(dependences), held=held)
 
 
-def _comparable_levels(points: ReadingPoints, source: Input) -> dict[str, float]:
-    """The common levels that a typical case could have, each with its height on the fitted scale."""
-    common = list(points.common_levels(source))
-    partners = points.inputs.partners(source)
-
-    def suits_typical_case(level: str) -> bool:
-        typical = ((other, other.typical if other.levels else other.typical_number) for other in partners)
-        return all(points.occur_together(source, level, *held) for held in typical)
-
-    found = Mover(points.inputs, source).differences(source.typical, common)
-    heights = dict(zip(common, np.broadcast_to(found.estimate, len(common)).tolist(), strict=True))
-    estimable = [level for level, known in zip(common, found.estimable, strict=False) if known]
-    for levels in (list(filter(suits_typical_case, estimable)), estimable):
-        if len(levels) > 1:
-            return {level: heights[level] for level in levels}
-    return heights
+def _heights_of_levels(mover: Mover, levels: list[Value]) -> dict[str, float]:
+    """Each level's height on the fitted scale; of those that the data can compare, if there are two."""
+    typical = mover.source.typical
+    found = mover.differences(typical if typical in levels else levels[0], levels)
+    heights = dict(zip(map(str, levels), np.broadcast_to(found.estimate, len(levels)).tolist(), strict=True))
+    estimable = dict(compress(heights.items(), found.estimable))
+    return estimable if len(estimable) > 1 else heights
 
 
 def _levels_to_compare(source: Input, heights: dict[str, float]) -> tuple[str, str]:
@@ -97,7 +116,7 @@ def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, p
     sides = _sides_with_data(points, source, start, end, partner)
     if len(sides) < 2:
         return None
-    found = inputs.difference(*move, {partner.name: sides})
+    found = inputs.difference(*move, {**mover.held, partner.name: sides})
     effects = np.where(found.estimable, np.broadcast_to(found.estimate, len(sides)), np.nan)
     if np.isfinite(effects).sum() < 2:
         return None
@@ -105,14 +124,14 @@ def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, p
     smaller, larger = sorted(effects[extremes].tolist(), key=abs)
     if smaller * larger >= 0 and abs(larger) <= _STORY_RATIO * abs(smaller):
         return None
-    first, second = ({partner.name: sides[place]} for place in extremes)
+    first, second = ({**mover.held, partner.name: sides[place]} for place in extremes)
     difference = inputs.difference_in_differences(*move, first, second)
     contrast = change_of(inputs, difference, {**second, **move[0]}, len(sides))
     if contrast is None or not contrast.clear:
         return None
     readings = []
     for side in (sides[place] for place in extremes):
-        reading = Mover(inputs, source, {partner.name: side}, mover.groups).reading(start, end)
+        reading = Mover(inputs, source, {**mover.held, partner.name: side}, mover.groups).reading(start, end)
         if reading is None:
             return None
         readings.append(replace(reading, side=side, weight=points.sides(partner)[side]))
@@ -120,17 +139,18 @@ def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, p
         return None
     if partner.levels or partner.two_valued:
         readings.sort(key=lambda reading: -abs(reading.main.change.estimate))
-    jump = _jump_along(points, partner, move, sides) if bends(inputs, partner) else None
+    jump = _jump_along(mover, partner, move, sides) if bends(inputs, partner) else None
     return Dependence(partner, (readings[0], readings[1]), contrast, jump)
 
 
 def _jump_along(
-    points: ReadingPoints, partner: Input, move: tuple[dict[str, Value], dict[str, Value]], sides: list[Value]
+    mover: Mover, partner: Input, move: tuple[dict[str, Value], dict[str, Value]], sides: list[Value]
 ) -> float | None:
     """The value of a numeric partner at which a move's effect jumps, if it does between the two sides."""
 
     def curve(values: Floats) -> Floats:
-        return np.broadcast_to(points.inputs.difference(*move, {partner.name: values}).estimate, len(values))
+        found = mover.inputs.difference(*move, {**mover.held, partner.name: values})
+        return np.broadcast_to(found.estimate, len(values))
 
     values = np.linspace(float(sides[0]), float(sides[-1]), _JUMP_POINTS)
     bracket = jump_in(curve, values, curve(values))

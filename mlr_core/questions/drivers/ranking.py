@@ -24,7 +24,7 @@ from mlr_core.questions.drivers.shares import input_shares
 from mlr_core.questions.entry_orders import AverageGains, method_sentence
 from mlr_core.questions.inputs import Inputs
 
-_COLUMNS = ["name", "share", "effect", "low", "high", "unit", "start", "end", "clear", "sides", "sentence"]
+_COLUMNS = ["name", "share", "effect", "low", "high", "unit", "start", "end", "held", "clear", "sides", "sentence"]
 
 
 @one_blas_thread()
@@ -66,7 +66,8 @@ class Drivers:
         """A row for each input, by name.
 
         `effect`, `low` and `high` are the change in the prediction as the input goes from `start` to `end` with the
-        others typical, in the `unit`. `sides` has the same figures for each side of any input that changes the story.
+        others typical or as `held`, in the `unit`. `sides` has the same figures for each side of any input that changes
+        the story.
         """
         unit = "%" if in_percent(self.fit) else self.fit.target.column
         rows = []
@@ -76,6 +77,7 @@ class Drivers:
             for reading in driver.readings[:1]:
                 row["start"] = _as_given(driver.input, reading.whole.start)
                 row["end"] = _as_given(driver.input, reading.whole.end)
+            row["held"] = {source.name: _as_given(source, value) for source, value in driver.held}
             rows.append(row | {"clear": driver.clear, "sides": _sides(driver), "sentence": sentence(driver)})
         return pd.DataFrame(rows, columns=_COLUMNS).set_index("name")
 

@@ -68,6 +68,8 @@ class Driver:
     """The effect with the other inputs typical; None if the data cannot show it."""
     dependences: tuple[Dependence, ...] = ()
     """The strongest first."""
+    held: tuple[tuple[Input, Value], ...] = ()
+    """The partners that are not typical, because the input does not vary where they are, each with its value."""
     contrast_only: bool = False
     """Whether the data shows only how the effect differs between the sides, as in a difference in differences."""
     levels_compared: int = 0
@@ -92,6 +94,12 @@ class Driver:
         typical_is_clear = self.typical is not None and self.typical.main.change.clear
         broad = (dependence for dependence in self.dependences if dependence.broad)
         return next(broad, None if typical_is_clear else next(iter(self.dependences), None))
+
+    @property
+    def conditions(self) -> list[str]:
+        """Where the readings hold, apart from the sides of the `story`: phrases such as 'garage is “joined”'."""
+        moderator = self.story.moderator if self.story else None
+        return [source.at(value) for source, value in self.held if source != moderator]
 
     @property
     def readings(self) -> tuple[Reading, ...]:

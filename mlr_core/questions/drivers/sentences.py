@@ -25,7 +25,8 @@ def sentence(driver: Driver) -> str:
     else:
         (reading,) = driver.readings
         told = _legs(driver.input, reading) + _shape(driver.input, reading)
-    return f"{subject} {told}{_remarks(driver)}."
+    where = f", in cases where {text.listing(driver.conditions)}" if driver.conditions else ""
+    return f"{subject} {told}{where}{_remarks(driver)}."
 
 
 def move_words(source: Input, leg: Leg) -> str:
