@@ -29,6 +29,10 @@ class _Terms:
 class FittingOptions:
     """The options for fitting that `fit` and `compare` share."""
 
+    family: Literal["auto", "linear", "logistic"] | None = None
+    """By default a target of two levels, or of 0 and 1, is fitted by logistic regression, and any other as a line."""
+    event: str | None = None
+    """The level of the target whose probability is predicted; by default 1, true or yes, or else the rarer of two."""
     reference: Several = None
     """COLUMN=LEVEL: the level that a category's others are compared with."""
     merge_below: int | None = None
@@ -38,7 +42,7 @@ class FittingOptions:
     seed: int | None = None
     """For the split, folds and resamples; 0 unless given."""
     weights: str | None = None
-    """A column of precision weights."""
+    """A column of precision weights; for a yes/no target, of how many cases each row stands for."""
     se: Literal["classical", "hc0", "hc1", "hc2", "hc3", "cluster", "hac"] | None = None
     """The kind of standard errors; classical unless given."""
     cluster: Several = None

@@ -93,10 +93,13 @@ def _printing_json(blocks: Iterable["Scored"]) -> Iterator["Scored"]:
 
 def _close_json(scoring: "Scoring") -> None:
     """End the JSON object that `_printing_json` began, with the accuracy and the notes."""
-    figures = {name: getattr(scoring.tally, name) for name in ("scored", "r2", "rmse", "mae", "coverage")}
+    has_probabilities = scoring.model.family.gives_probabilities
+    names = ("log_loss", "auc", "brier") if has_probabilities else ("r2", "rmse", "mae", "coverage")
+    figures = {name: getattr(scoring.tally, name) for name in ("scored", *names)}
     rest = {
         "confidence": scoring.confidence,
-        "interval": scoring.model.interval,
+        "interval": None if has_probabilities else scoring.model.interval,
+        "event": scoring.model.event.level if scoring.model.event else None,
         "accuracy": figures if figures["scored"] else None,
         "notes": scoring.notes,
     }

@@ -21,6 +21,7 @@ from mlr_core.model.fitting.left_out import LeftOutErrors, one_by_one
 from mlr_core.model.fitting.splits import splitter_for
 from mlr_core.model.fitting.target_facts import Balance, Sign, sign_of
 from mlr_core.questions.accuracy import Accuracy
+from mlr_core.questions.ranking import Ranking
 from mlr_core.reading import Source
 
 
@@ -90,7 +91,7 @@ class CheckedFit(FitResult):
 
         It is on the fitted scale, and NaN for a row that the others cannot predict.
         """
-        return self.rows.actual - self.left_out_errors.errors
+        return self.left_out_errors.predicted
 
     @cached_property
     def leave_one_out(self) -> Accuracy:
@@ -99,18 +100,32 @@ class CheckedFit(FitResult):
         Unlike `prediction_error`, it allows for neither clusters, copies, time nor a search.
         """
         errors, _ = one_by_one(self.rows)
-        return Accuracy.of(against_actual(self, self.rows, errors), self.family)
+        return Accuracy.of(against_actual(self, self.rows, self.rows.less(errors)), self.family)
 
     @cached_property
     def predicted_r2(self) -> float:
         """1 − PRESS/SST, on the scale of R². NaN with a row of leverage 1, or without the rows."""
-        if capabilities.why_not("residuals", self) or self.exact:
+        if capabilities.why_not("residuals", self) or capabilities.why_not("sums_of_squares", self) or self.exact:
             return math.nan
         errors, _ = one_by_one(self.rows)
         if self.rows.root_weights is not None:
             errors = errors * self.rows.root_weights
         press = float(np.square(errors).sum())
         return 1 - press / self.rss * (1 - self.fit.r2)
+
+    @cached_property
+    def auc(self) -> float:
+        """The area under the ROC curve on the model's own rows, or on a sample of those beyond memory.
+
+        It is NaN for a model that gives no probabilities. `prediction_error.auc` is the figure for new rows.
+        """
+        if not self.family.gives_probabilities:
+            return math.nan
+        if self.prepared is None:
+            saved = self.pool.saved_of(self)
+            return saved.auc if saved and saved.auc is not None else math.nan
+        rows = self.rows if self.factor.sample is None else self.pool.rows_against(self, self.factor.sample)
+        return Ranking.of(rows.actual, rows.predicted).auc
 
     @cached_property
     def unequal_variance(self) -> str | None:
@@ -127,6 +142,8 @@ class CheckedFit(FitResult):
     @cached_property
     def target_sign(self) -> Sign | None:
         """What all of the target's values in the data are, if none is negative. An older model file does not say."""
+        if self.event is not None:
+            return None
         if self.prepared is None:
             return self.pool.saved.target_sign if self.pool.saved else None
         return sign_of(self.prepared.survey.columns[self.target.column].low)

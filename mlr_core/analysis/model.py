@@ -19,7 +19,6 @@ from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError, unknown_name
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import cached_apart
-from mlr_core.base.values import numbers_of
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
 from mlr_core.model.checks import ReportCard
@@ -178,7 +177,7 @@ class Model(CheckedFit):
                 f"{text.quoted(table.name)} lacks {text.quoted(target)}, so there is nothing to compare with."
             )
         bounds = prediction.intervals(cases, self.calibration, self.options.confidence)
-        numbers = np.column_stack([cases.as_given.numbers(target), bounds])
+        numbers = np.column_stack([cases.actual(), bounds])
         columns = ["actual", *prediction.COLUMNS]
         return Accuracy.of(pd.DataFrame(numbers, index=table.frame.index.rename("row"), columns=columns), self.family)
 
@@ -233,6 +232,7 @@ class Model(CheckedFit):
         """The probability that one such case comes out above a mark, below one, or between the two."""
         from mlr_core.questions.chance import chance
 
+        capabilities.require("case_interval", self)
         return chance(self.inputs.cases(self.inputs.case(case)), self.calibration, above, below)
 
     def difference(self, first: Given, second: Given) -> Difference:
@@ -327,7 +327,8 @@ class Model(CheckedFit):
     def prediction_error(self) -> PredictionError:
         """How far the model will miss on new rows: `rmse` and `mae` in the target's own units, and their `method`.
 
-        It leaves out whole clusters, keeps copies together, goes forward in time, and repeats any search.
+        A logistic model's has `log_loss`, `auc` and `brier`. It leaves out whole clusters, keeps copies together, goes
+        forward in time, and repeats any search.
         """
         saved = self.pool.saved_of(self)
         if saved and saved.prediction_error:
@@ -337,6 +338,8 @@ class Model(CheckedFit):
                 # Where each row leaves alone, predicted R² is the same idea, and also allows for weights.
                 is_press = self.out_of_sample.is_press(self) and not math.isnan(self.predicted_r2)
                 return replace(error, r2=self.predicted_r2) if is_press else error
+        if math.isnan(self.sigma):
+            return PredictionError.unknown()
         return PredictionError.from_sigma(self.sigma, self.target.name)
 
     @property
@@ -381,7 +384,7 @@ class Model(CheckedFit):
 
     def _out_of_sample_in_blocks(self, sample: pd.DataFrame) -> OutOfSample:
         assert self.prepared is not None
-        if self.splitter.independent and not self.error_needs_search:
+        if self.splitter.independent and not self.error_needs_search and self.splitter.event is None:
             rows = self.pool.rows_against(self, sample)
             result = from_leverages(self, self.prepared, rows, LeftOutErrors.of(rows, self.splitter))
         else:
@@ -406,12 +409,12 @@ class Model(CheckedFit):
 
         Each is predicted by the model fitted without it. With a test share, `held_out` says which rows are in that.
         """
-        compared = against_actual(self, self.rows, self.left_out_errors.errors)
+        compared = against_actual(self, self.rows, self.left_out_errors.predicted)
         if not self.error_needs_search and not self.out_of_sample.partial:
             compared = self.out_of_sample.predictions.reindex(compared.index)
         if self.prepared and self.prepared.counts.test:
             rows = self.prepared.test_rows()
-            figures = {"actual": numbers_of(rows[self.target.column]), "predicted": prediction.predicted(self, rows)}
+            figures = {"actual": self.design.target_values(rows), "predicted": prediction.predicted(self, rows)}
             held_out = pd.DataFrame(figures, rows.index.rename("row")).assign(held_out=True)
             compared = pd.concat([compared.assign(held_out=False), held_out]).sort_index()
         return standouts(compared, self._source_column(named_by))
@@ -429,7 +432,8 @@ class Model(CheckedFit):
         return notebook_html(coefficient_table(self), self.equation(8))
 
     def __repr__(self) -> str:
-        return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, R² {text.fixed(self.fit.r2)}>"
+        figure = f"AUC {text.fixed(self.auc)}" if self.family.gives_probabilities else f"R² {text.fixed(self.fit.r2)}"
+        return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, {figure}>"
 
 
 def report_card(model: Model) -> ReportCard:

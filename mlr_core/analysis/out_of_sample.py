@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.base.notes import Note
-from mlr_core.base.values import Floats, numbers_of
+from mlr_core.base.values import Floats
 from mlr_core.data.preparing import Prepared
 from mlr_core.data.preparing.steps import Fences
 from mlr_core.data.splitting import Folds, Splitter
@@ -66,7 +66,9 @@ class OutOfSample:
 
     def is_press(self, fit: FitResult) -> bool:
         """Whether these are the textbook leave-one-out predictions of exactly the model's rows."""
-        one_by_one = self.splitter.independent and not (self.copies or self.folds or self.partial)
+        one_by_one = self.splitter.independent and not (
+            self.copies or self.folds or self.partial or self.splitter.event
+        )
         return one_by_one and len(self.predictions) == fit.n and not self.predictions.predicted.hasnans
 
     def prediction_error(self, fit: FitResult) -> PredictionError | None:
@@ -74,16 +76,19 @@ class OutOfSample:
         accuracy = Accuracy.of(self.predictions, fit.family)
         if accuracy.scored < 2:
             return None
+        if fit.family.gives_probabilities:
+            figures = {"log_loss": accuracy.log_loss, "auc": accuracy.auc, "brier": accuracy.brier}
+            return PredictionError(accuracy.rmse, accuracy.mae, self.method, measured=True, **figures)
         if fit.exact and accuracy.r2 > _EXACT_R2:
             return PredictionError(0.0, 0.0, self.method, 1.0)
         r2 = accuracy.on_scale(fit.target.function).r2 if fit.target.transform else accuracy.r2
         return PredictionError(accuracy.rmse, accuracy.mae, self.method, r2)
 
 
-def against_actual(fit: FitResult, rows: FittedRows, errors: Floats) -> pd.DataFrame:
-    """Turn the rows' errors on the fitted scale into their actual and predicted target, in its own units."""
-    actual = numbers_of(rows.column(fit.target.column))
-    predicted = prediction.in_own_units(fit, (rows.actual - errors).clip(*fit.design.fitted_bounds))
+def against_actual(fit: FitResult, rows: FittedRows, linear_predictor: Floats) -> pd.DataFrame:
+    """The rows' actual target beside what a linear predictor for each comes to, in the target's own units."""
+    actual = fit.design.target_values(rows.block)[rows.at]
+    predicted = prediction.in_own_units(fit, linear_predictor.clip(*fit.design.fitted_bounds))
     return pd.DataFrame({"actual": actual, "predicted": predicted}, rows.numbers.rename("row"))
 
 
@@ -98,7 +103,7 @@ def needs_refits(fit: FitResult, prepared: Prepared, splitter: Splitter) -> bool
 def from_leverages(fit: FitResult, prepared: Prepared, rows: FittedRows, left_out: LeftOutErrors) -> OutOfSample:
     """Predict each row by the same terms fitted without it. Rows outside a fence count too, as new rows would."""
     groups = left_out.groups
-    predictions = against_actual(fit, rows, left_out.errors)
+    predictions = against_actual(fit, rows, left_out.predicted)
     predictions["fold"] = np.arange(len(predictions)) + 1 if groups.fold_of is None else groups.fold_of + 1
     if groups.forward:
         predictions = predictions[predictions.fold > 0]
@@ -107,11 +112,13 @@ def from_leverages(fit: FitResult, prepared: Prepared, rows: FittedRows, left_ou
         fenced = np.setdiff1d(prepared.rules.without(Fences).positions(frame), prepared.rules.positions(frame))
         outside = predictions_for(fit, frame.take(fenced)).assign(fold=0)
         predictions = pd.concat([predictions, outside]).sort_index(kind="stable")
-    return OutOfSample(predictions, left_out.splitter, copies=groups.copies is not None)
+    in_sets = groups.block_of is not None and groups.block_of.max() + 1 < len(groups.block_of)
+    has_copies = left_out.splitter.independent and bool(in_sets)
+    return OutOfSample(predictions, left_out.splitter, copies=has_copies)
 
 
 def predictions_for(fit: FitResult, rows: pd.DataFrame) -> pd.DataFrame:
     """The actual and predicted target of some rows of the model's own table, by row number."""
-    actual = numbers_of(rows[fit.target.column])
+    actual = fit.design.target_values(rows)
     predicted = prediction.predicted(fit, rows)
     return pd.DataFrame({"actual": actual, "predicted": predicted}, index=rows.index.rename("row"))

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from mlr_core.analysis.advice import search_automatically
 from mlr_core.analysis.selection.lasso import lasso
+from mlr_core.analysis.selection.refitting import stepwise_by_refits
 from mlr_core.analysis.selection.result import Selection
 from mlr_core.analysis.selection.space import SelectionSpace
 from mlr_core.analysis.selection.stepwise import screen, stepwise
@@ -11,6 +12,7 @@ from mlr_core.analysis.selection.subsets import best_subsets
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Search
 from mlr_core.choices.recipe.search import MOST_EARLIER
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import TermPool
 
 
@@ -69,11 +71,14 @@ def _run(pool: TermPool, choices: Search, start: Collection[str] | None, survey:
         space.require_more_rows("The model with every term")
         return Selection(choices, space.pool, tuple(space.names), (), "Every term is in; nothing was searched.")
     if choices.method == "best":
+        capabilities.require("best_subsets", pool)
         return best_subsets(space, survey)
     if choices.method == "lasso":
         selection = lasso(space)
     elif choices.method == "correlation":
         selection = screen(space)
-    else:
+    elif capabilities.supports("sums_of_squares", pool):
         selection = stepwise(space)
+    else:
+        selection = stepwise_by_refits(space)
     return selection.cut_at_chosen_step()

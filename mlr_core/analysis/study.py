@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +16,14 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, MlrError, unknown_name
 from mlr_core.base.limits import MAX_FILE_BYTES
 from mlr_core.base.notes import Note, distinct
+from mlr_core.base.values import label_of
 from mlr_core.choices.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.partitions import FileBlocks, is_large
 from mlr_core.data.preparing import Design, Prepared, candidates, prepare
 from mlr_core.data.preparing.computing import with_computed
 from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
+from mlr_core.data.preparing.outcome import evident_family
 from mlr_core.data.preparing.prepared import aside_notes
 from mlr_core.data.series import with_order
 from mlr_core.data.splitting import Splitter
@@ -56,6 +59,8 @@ class Study(TermPool):
     categorical : columns of numbers or dates to code as categories
     reference : the reference level of some categories, by column
     exclude_rows : source row numbers, from 1
+    family : ``"linear"`` or ``"logistic"``; by default logistic for a target of two levels, or of 0 and 1
+    event : the level of the target whose probability is predicted; by default 1, true or yes, or else the rarer
     recipe : choices to start from
     **options : any other field of `Preparing` or `Modelling`, such as where, missing, copies, outliers, test_size,
         seed, weights, absorb, cluster (one name or two), order, series, serial, se, lags, intercept and confidence
@@ -182,8 +187,13 @@ class Study(TermPool):
 
     @property
     def model_kind(self) -> ModelKind:
-        """What `capabilities` needs to know of the study's models. Asking for it reads no rows."""
-        return ModelKind(self.source, self.recipe.preparing)
+        """What `capabilities` needs to know of the study's models. Only a target that may be 0 and 1 costs a pass."""
+        choices = self.recipe.preparing
+        family = evident_family(self.source, choices)
+        if family is None:
+            with suppress(MlrError):  # whoever goes on to fit is told why the rows cannot be prepared
+                family = self.prepared.design.family
+        return ModelKind(self.source, choices, family or "linear")
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -193,7 +203,9 @@ class Study(TermPool):
     @property
     def splitter(self) -> Splitter:
         """What decides this study's test share, folds, resamples and left-out rows."""
-        return Splitter.of(self.recipe)
+        family = self.model_kind.family
+        event = None if family == "linear" else self.prepared.design.event
+        return Splitter.of(self.recipe).keeping_share(family, event)
 
     @cached_property
     def factor(self) -> Factor:
@@ -385,6 +397,8 @@ def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
     modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
     if options:
         raise TypeError(f"Study() got an unexpected keyword argument {next(iter(options))!r}")
+    if preparing.get("event") is not None:
+        preparing["event"] = label_of(preparing["event"])
     if "absorb" in preparing:
         preparing["absorb"] = tuple(dict.fromkeys(_names(preparing["absorb"] or ())))
     if preparing.get("cluster") is not None:

@@ -14,7 +14,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.values import Floats, numbers_of
-from mlr_core.charts import theme
+from mlr_core.charts import probabilities, theme
 from mlr_core.charts.exploring import correlation_map
 from mlr_core.charts.groups import residuals_by_group
 from mlr_core.charts.theme import add_line
@@ -56,9 +56,12 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
         return [residuals_in_order(model), autocorrelation(model)]
     if name == "outliers":
         return [leverage_plot(model), cooks_distances(model)]
-    if name not in ("linearity", "equal_variance"):
+    if name not in model.family.checks:
         return []
-    predictor = predictor or telling_predictor(model, name)
+    if name in ("linearity", "equal_variance"):
+        predictor = predictor or telling_predictor(model, name)
+    if model.family.gives_probabilities:
+        return probabilities.figures_for(model, name, predictor, HEIGHT)
     if name == "linearity":
         figures = [residuals_against_fitted(model)]
         if predictor is not None:
@@ -248,8 +251,11 @@ def leverage_plot(model: Model) -> Figure:
     """Studentised residuals against leverage, with contours of Cook's distance."""
     influence = _influence_of(model)
     leverage = influence.leverage
-    studentized = _clip_infinite(influence.studentized)
-    chart = theme.figure("Leverage and studentised residuals", "Leverage", "Studentised residual", height=HEIGHT)
+    # A logistic model's Cook's distance follows from its standardised residual, and not from the studentised one.
+    is_pearson = model.family.gives_probabilities
+    kind = "standardised" if is_pearson else "studentised"
+    studentized = _clip_infinite(influence.standardized if is_pearson else influence.studentized)
+    chart = theme.figure(f"Leverage and {kind} residuals", "Leverage", f"{kind.capitalize()} residual", height=HEIGHT)
     _add_influential(chart, model, leverage, np.where(leverage == 1, 0, studentized))
     x_limit = 1.08 * leverage.max() or 1
     y_limit = 1.15 * max(2.5, np.abs(np.nan_to_num(studentized)).max())
@@ -258,7 +264,7 @@ def leverage_plot(model: Model) -> Figure:
     for distance, colour in _COOK_LIMITS.items():
         # Contours of Cook's distance: the squared standardised residual at each leverage, then its studentised value.
         squares = distance * len(model.columns) * (1 - grid) / grid
-        heights = np.sqrt(squares * (df - 1) / np.where(squares < df, df - squares, np.nan))
+        heights = np.sqrt(squares if is_pearson else squares * (df - 1) / np.where(squares < df, df - squares, np.nan))
         for sign in (1, -1):
             add_line(chart, grid, sign * heights, colour, "dash")
     chart.update_layout(xaxis_range=[-0.02 * x_limit, x_limit], yaxis_range=[-y_limit, y_limit])
@@ -352,4 +358,6 @@ def _residuals_chart(model: Model, title: str, along: str | None = None) -> go.F
 
 
 def _residual_title(model: Model) -> str:
+    if model.family.gives_probabilities:
+        return "Pearson residual"
     return "Weighted residual" if model.design.weights else "Residual"

@@ -20,7 +20,10 @@ class Comparison:
     table: pd.DataFrame
     """Each model's target, rows, terms, coefficients, adj_r2, aic and bic; NaN where it cannot be compared."""
     tests: pd.DataFrame
-    """The partial F test of each nested pair, with the columns smaller, larger, df, f and p."""
+    """The partial F test of each nested pair, with the columns smaller, larger, df, f and p.
+
+    Of logistic models it is the likelihood-ratio test, whose χ² is f times df.
+    """
     notes: tuple[Note, ...]
 
 
@@ -49,10 +52,10 @@ def compare_criteria(models: Mapping[str, Model]) -> Comparison:
         }
         versus = f"{text.quoted(name)} differs from {text.quoted(reference_name)} in its"
         if differences:
-            figures = "AIC and BIC" if same_r2 else "adjusted R², AIC and BIC"
+            figures = "AIC and BIC" if same_r2 or math.isnan(model.fit.adj_r2) else "adjusted R², AIC and BIC"
             sentence = f"{versus} {differences[0]}, so its {figures} cannot be compared."
             notes.append(Note(sentence, code="not_comparable"))
-        elif not same_r2:
+        elif not same_r2 and not math.isnan(model.fit.adj_r2):
             sentence = f"{versus} intercept, so its adjusted R² cannot be compared."
             notes.append(Note(sentence, code="not_comparable"))
     tests = []

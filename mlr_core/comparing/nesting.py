@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from mlr_core.analysis.model import Model
+from mlr_core.base.values import numbers_of
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import comparable
 from mlr_core.model.fitting.inference import FTest, why_withheld
@@ -23,8 +24,12 @@ def data_of(model: Model) -> dict[str, object]:
     if not _has_rows(model):
         return {"data": id(model.factor)}
     rows = model.rows
-    arrays = {"rows": rows.numbers.to_numpy(np.int64), "weights": rows.root_weights, "target values": rows.actual}
-    return {what: None if array is None else hashlib.sha1(array.tobytes()).digest() for what, array in arrays.items()}
+    weights = numbers_of(rows.column(model.design.weights)) if model.design.weights else None
+    arrays = {"rows": rows.numbers.to_numpy(np.int64), "weights": weights, "target values": rows.actual}
+    digests = {
+        what: None if array is None else hashlib.sha1(array.tobytes()).digest() for what, array in arrays.items()
+    }
+    return {"family": model.family.name, **digests}
 
 
 def is_nested(smaller: Model, larger: Model) -> bool:
@@ -39,22 +44,25 @@ def is_nested(smaller: Model, larger: Model) -> bool:
     if not _has_rows(smaller):
         return False
     # One random fit of the smaller lies in the larger's span only if all do.
+    inner, outer = (model.pool.least_squares_rows(model, model.rows.block) for model in (smaller, larger))
     direction = np.random.default_rng(0).normal(size=len(smaller.columns))
-    random_fit = np.concatenate([basis @ direction for _, basis in smaller.rows.basis()])
-    projection = np.sum([random_fit[place] @ basis for place, basis in larger.rows.basis()], axis=0)
+    random_fit = np.concatenate([basis @ direction for _, basis in inner.basis()])
+    projection = np.sum([random_fit[place] @ basis for place, basis in outer.basis()], axis=0)
     return bool(projection @ projection >= (1 - _SPAN_TOLERANCE) * (random_fit @ random_fit))
 
 
 def partial_f(smaller: Model, larger: Model) -> FTest:
-    """The F test of what the larger model adds. With robust errors it is the Wald test of the extra coefficients."""
+    """The F test of what the larger model adds. With robust errors it is the Wald test of the extra coefficients.
+
+    For logistic models it is the likelihood ratio's χ² over its degrees of freedom.
+    """
     df = smaller.df_residual - larger.df_residual
     covariance = larger.covariance
     if larger.exact:
         return FTest(df, math.nan, "its fit is exact")
     if not covariance.robust:
         extra_mean_square = max(smaller.rss - larger.rss, 0) / df
-        residual_mean_square = larger.rss / larger.df_residual
-        return FTest(df, extra_mean_square / residual_mean_square)
+        return FTest(df, extra_mean_square / larger.dispersion)
     if reason := comparable.why_no_wald_test(smaller, larger):
         return FTest(df, math.nan, reason)
     shared = comparable.products(smaller.columns)

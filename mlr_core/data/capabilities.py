@@ -53,10 +53,17 @@ Feature = Literal[
     "forecast",
     "back_test",
     "resampling",
+    "iterating",
+    "sums_of_squares",
+    "case_interval",
+    "best_subsets",
+    "target_transform",
+    "gradient_descent",
+    "all_candidates",
 ]
 Trait = Literal["absorbed effects", "several absorbed columns", "weights", "serial errors", "lags or carry-over"]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
-FamilyName = Literal["linear"]
+FamilyName = Literal["linear", "logistic"]
 
 
 class Need(NamedTuple):
@@ -107,6 +114,13 @@ NEEDS: dict[Feature, Need] = {
     "forecast": Need("A forecast", "none"),
     "back_test": Need("A back-test"),
     "resampling": Need("Drawing the rows again at random"),
+    "iterating": Need("Fitting other terms of a logistic model", "in blocks"),
+    "sums_of_squares": Need("Dividing up the sum of squares", "none"),
+    "case_interval": Need("The interval for one case", "none"),
+    "best_subsets": Need("Trying all possible models", "none"),
+    "target_transform": Need("A transform of the target", "none"),
+    "gradient_descent": Need("Gradient descent", "none"),
+    "all_candidates": Need("Switching terms without the data", "none"),
 }
 
 _NEW_LEVELS = "rows that are left out may be of levels with no effect; see the prediction error instead"
@@ -149,7 +163,36 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
 }
 """For each trait, the features that it rules out, each with the reason or the way out."""
 
-RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {"linear": {}}
+_STEPWISE = "use a stepwise search or the automatic one"
+_YES_OR_NO = "one case is simply yes or no, so read its predicted probability"
+_OWN_FIT = "each set of rows and terms needs a fit of its own"
+RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {
+    "linear": {},
+    "logistic": {
+        "absorbing": "use those columns as categories, or fit a linear model",
+        "residual_shape": "a yes/no target has only two residuals at each prediction",
+        "box_cox": "a yes/no target has no other scale",
+        "target_transform": "a yes/no target has no other scale",
+        "case_interval": _YES_OR_NO,
+        "calibration": _YES_OR_NO,
+        "lasso": _STEPWISE,
+        "grouped_lasso": _STEPWISE,
+        "best_subsets": _STEPWISE,
+        "sums_of_squares": "go by the deviance, AIC or BIC",
+        "gradient_descent": "it is fitted by Newton's method, so leave the solver as it is",
+        "hc3_by_default": "the variance of a yes/no target follows from its probability",
+        "added_variable_tests": _OWN_FIT,
+        "folds_from_factors": _OWN_FIT,
+        "all_candidates": "each set of terms needs the rows, so save the model alone or keep the project",
+        "serial_errors": "use Newey–West errors, or fit a linear model",
+        "forecast": "predict the later rows instead",
+        "back_test": "see the prediction error, which goes forward in time",
+        "gap": "probabilities do not add up input by input, so fit a linear model for that",
+        "advice": "add curves and interactions by hand",
+        "script": "give the formula and the cleaned table to R's glm or to statsmodels",
+        "calculator": "predict in the app, or with the model file",
+    },
+}
 """The same for each family. The linear one supports everything."""
 
 
@@ -163,6 +206,11 @@ class ModelKind:
     family: FamilyName = "linear"
     looks_back: bool = False
     """Whether a term that is on reads earlier periods."""
+
+    @property
+    def model_kind(self) -> "ModelKind":
+        """The kind itself, so that it can be asked about before there is a model."""
+        return self
 
     @property
     def traits(self) -> list[Trait]:

@@ -66,6 +66,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         recipe = self.recipe or Recipe()
         target = recipe.preparing.target or _free_target_name(y.name if isinstance(y, pd.Series) else None, frame)
         recipe = recipe.with_reading(borrowed=True).with_preparing(test_size=None, excluded_rows=(), spared_rows=())
+        recipe = recipe.with_preparing(family="linear", event=None)
         frame[target] = values
         search = self._search(recipe)
         if search and search.method == "auto":

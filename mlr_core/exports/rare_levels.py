@@ -50,7 +50,8 @@ def disclosure(model: Model, all_candidates: bool = False, in_model_file: bool =
 def _disclosure_in_rows(model: Model, prepared: Prepared, all_candidates: bool) -> str | None:
     """A sentence on the rows that decide a term alone, or else on a pair that decides one together; or None."""
     has_leverages = model.centred and not all_candidates and isinstance(prepared.source, Table)
-    if has_leverages and model.rows.leverage.max() < PAIR_LEVERAGE:
+    # A logistic fit's own leverages are weighted by each row's variance, which hides a row that it predicts exactly.
+    if has_leverages and capabilities.supports("sums_of_squares", model) and model.rows.leverage.max() < PAIR_LEVERAGE:
         return None
     space, rows_of = model.pool.centred_rows(model.candidates if all_candidates else model.asked)
     lone = lone_rows(prepared.source, rows_of, DISCLOSING_LEVERAGE)

@@ -77,7 +77,7 @@ class SavedStudy(Study):
     @property
     def model_kind(self) -> ModelKind:
         """What `capabilities` needs to know of the study's models, which have no rows."""
-        return ModelKind(None, self.recipe.preparing)
+        return ModelKind(None, self.recipe.preparing, self.opened.family.name)
 
     def _is_set_aside(self, name: str) -> bool:
         return False
@@ -116,6 +116,8 @@ def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Rea
     """
     saved = _saved_of(model)
     recipe = model.choices.with_modelling(off=())
+    if model.event is not None and model.event.level != "1":  # in other data, another level may be the rarer
+        recipe = recipe.with_preparing(event=model.event.level)
     source = _read(data, recipe.reading, saved, overrides or Reading())
     if source.digest == saved.digest:
         study = _with_terms_of(model, Study(source, recipe=recipe))

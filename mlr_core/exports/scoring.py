@@ -21,6 +21,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_ahead, one_blas_thread
 from mlr_core.base.values import Flags, Floats
 from mlr_core.choices.recipe import Reading
+from mlr_core.data import capabilities
 from mlr_core.data.preparing.computing import as_read
 from mlr_core.data.preparing.recasting import recast_table
 from mlr_core.exports import tables
@@ -128,7 +129,7 @@ class Scoring:
         rows = rows or model.reader.rows_in_file(table)
         with one_blas_thread():
             predictions = with_caution(model, model.predict_rows(rows, self.confidence))
-        actual = rows.cases.as_given.numbers(target) if rows.cases.has(target) else None
+        actual = rows.cases.actual() if rows.cases.has(target) else None
         scored = Scored(table, predictions, actual)
         self.rows += len(predictions)
         self.unscored += int(predictions.predicted.isna().sum())
@@ -149,7 +150,7 @@ class Scoring:
         if renamed:
             loose = [f"{text.quoted(in_file)} as {text.quoted(name)}" for name, in_file in renamed.items()]
             yield Note(f"Took {text.listing(loose)}.", "loose_names")
-        if weights is not None and weights not in names_in_file:
+        if weights is not None and weights not in names_in_file and capabilities.supports("case_interval", self.model):
             yield Note(
                 f"There is no column {text.quoted(weights)}, so there are no intervals for one case.",
                 "no_weights",
@@ -174,6 +175,8 @@ class Scoring:
         if not tally.scored:
             return None
         figures = f"RMSE {text.number(tally.rmse)}, MAE {text.number(tally.mae)}, R² {text.fixed(tally.r2)}"
+        if self.model.family.gives_probabilities:
+            figures = f"AUC {text.fixed(tally.auc)}, log loss {text.number(tally.log_loss)}"
         if tally.with_interval:
             level = text.number(100 * self.confidence)
             figures += f"; {text.percent(tally.coverage, 1)} lie inside their {level}% interval"

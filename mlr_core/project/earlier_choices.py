@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from mlr_core.base.errors import MlrError
 from mlr_core.choices.recipe import ColumnRule, Frozen, Kind, Preparing, Reading, Recipe, editing
 from mlr_core.choices.recipe.reading import Kinds
-from mlr_core.data.preparing.computing import define
+from mlr_core.data.preparing.computing import define, is_labelled_outcome
 from mlr_core.data.preparing.recasting import recast_table
 from mlr_core.project.parts import KindChoices, Shelved
 from mlr_core.project.value import Project
@@ -106,7 +106,8 @@ def kinds_for(table: Table, recipe: Recipe) -> Kinds:
     A labelled scale counts as its codes where it is the target or the weights.
     """
     choices = recipe.preparing
-    as_numbers = [name for name in (choices.target, choices.weights) if name and name in table.kinds]
+    target = None if is_labelled_outcome(table, choices) else choices.target
+    as_numbers = [name for name in (target, choices.weights) if name and name in table.kinds]
     known = dict(recast_table(table, as_numbers).kinds)
     for computed in choices.all_computed(table.kinds):  # one by one, so that a broken one takes only its own along
         with suppress(MlrError):

@@ -12,6 +12,7 @@ from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date
 from mlr_core.choices.transforms import Transform
 from mlr_core.data.preparing.summary import Summary
 from mlr_core.model.fitting.family import LINEAR, Family
+from mlr_core.questions.ranking import Ranking
 
 MOST_GROUPS = 30
 FEWEST_GROUP_ROWS = 5
@@ -27,10 +28,13 @@ class Tally:
 
     actual: Summary = field(default_factory=Summary)
     loss: float = 0.0
-    """The sum of the family's loss. For a linear model that is the squared error, behind `r2` and `rmse`."""
+    """The sum of the family's loss: the squared error, or the log loss."""
     absolute_errors: float = 0.0
     with_interval: int = 0
     covered: int = 0
+    squared_errors: float = 0.0
+    ranking: Ranking = field(default_factory=Ranking)
+    """Empty unless the predictions are probabilities."""
 
     @classmethod
     def of(cls, predictions: pd.DataFrame, family: Family = LINEAR) -> "Tally":
@@ -44,6 +48,8 @@ class Tally:
                 float(np.abs(actual - predicted).sum()),
                 int(np.isfinite(high - low).sum()),
                 int(((low <= actual) & (actual <= high)).sum()),
+                float(np.square(actual - predicted).sum()),
+                Ranking.of(actual, predicted) if family.gives_probabilities else Ranking(),
             )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -55,15 +61,30 @@ class Tally:
 
     @property
     def r2(self) -> float:
-        return math.nan if self.actual.constant else 1 - _share(self.loss, self.actual.squares)
+        return math.nan if self.actual.constant else 1 - _share(self.squared_errors, self.actual.squares)
 
     @property
     def rmse(self) -> float:
-        return math.sqrt(_share(self.loss, self.scored))
+        return math.sqrt(_share(self.squared_errors, self.scored))
 
     @property
     def mae(self) -> float:
         return _share(self.absolute_errors, self.scored)
+
+    @property
+    def log_loss(self) -> float:
+        """The mean of −log(the probability that was given to what happened); NaN for other than probabilities."""
+        return _share(self.loss, self.scored) if len(self.ranking.probabilities) else math.nan
+
+    @property
+    def brier(self) -> float:
+        """The mean squared error of probabilities; NaN for other predictions."""
+        return self.rmse**2 if len(self.ranking.probabilities) else math.nan
+
+    @property
+    def auc(self) -> float:
+        """The area under the ROC curve; NaN for other than probabilities, or without both outcomes."""
+        return self.ranking.auc
 
     @property
     def coverage(self) -> float:
@@ -86,11 +107,15 @@ class Accuracy:
     mae: float
     scored: int
     """The rows that have both an actual value and a prediction; the figures are over those."""
+    log_loss: float = math.nan
+    auc: float = math.nan
+    brier: float = math.nan
+    """These three are for probabilities."""
 
     @classmethod
     def of(cls, predictions: pd.DataFrame, family: Family = LINEAR) -> "Accuracy":
         tally = Tally.of(predictions, family)
-        return cls(predictions, tally.r2, tally.rmse, tally.mae, tally.scored)
+        return cls(predictions, tally.r2, tally.rmse, tally.mae, tally.scored, tally.log_loss, tally.auc, tally.brier)
 
     def on_scale(self, function: Transform) -> "Accuracy":
         """The same comparison on the scale that a model was fitted on, so that it can stand beside the fit's own

@@ -99,6 +99,16 @@ class Cases:
             pd.Series(dates_of(values) if self.is_date(name) else values), source.choices if source else ()
         )
 
+    def cells(self, name: str) -> Values:
+        """A column as it is held, whether as numbers or as levels."""
+        return self.column(name)
+
+    def actual(self) -> Floats:
+        """The target of each case in its own units, or as 1 for the event and 0 otherwise; NaN if it is unknown."""
+        name = self.fit.target.column
+        event = self.fit.design.event
+        return self.as_given.numbers(name) if event is None else event.indicator(self.as_given.column(name))
+
     def is_date(self, name: str) -> bool:
         return name in self.fit.design.input_of and self.fit.design.input_of[name].kind == "date"
 

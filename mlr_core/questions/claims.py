@@ -36,7 +36,7 @@ class ClaimTest:
     claims: tuple[str, ...]
     f: float
     df: int
-    df_residual: int
+    df_residual: float
     p: float
     estimate: float
     """For one claim: its left side less its right, with the error and interval of that."""

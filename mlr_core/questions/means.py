@@ -13,6 +13,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
 from mlr_core.model.fitting import FitResult, offsets
+from mlr_core.model.fitting.separation import happening
 from mlr_core.model.printing import display
 from mlr_core.questions import pairs
 from mlr_core.questions.reference_grid import ReferenceGrid
@@ -27,7 +28,7 @@ class Means:
     table: pd.DataFrame
     """By name, in the target's own units: estimate, se, low, high, level, by, letters."""
     differences: pd.DataFrame = field(repr=False)
-    """By name: estimate, se, p, low, high, first, second, by. Ratios under a logged target, else as fitted."""
+    """By name: estimate, se, p, low, high, first, second, by. Ratios of a logged target or of odds, else as fitted."""
     ratios: bool
     notes: list[Note] = field(repr=False)
 
@@ -45,7 +46,8 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     families = _families(grid, of, groups, by, marks)
     grid.check_size(sum(len(levels) * len(within) for levels, within in families))
     function = fit.target.function
-    ratios = isinstance(function, Logarithm)
+    has_odds = fit.family.gives_probabilities
+    ratios = has_odds or isinstance(function, Logarithm)
     all_weights, tables, all_pairs = [], [], []
     for levels, within in families:
         cells: dict[str, Any] = {of: [groups[level] for level in levels] * len(within)}
@@ -60,11 +62,14 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     names = pd.concat(tables)
     table = pairs.figures(found).drop(columns="p").set_axis(names.index).assign(level=names.level, by=names.by)
     table["letters"] = _letters(table, differences, 1 - fit.options.confidence)
-    on_pairs = _notes_on_pairs(table, differences)
+    on_pairs = _notes_on_pairs(table[~found.withheld] if fit.separation else table, differences)
     if not function.linear:
         table = _transformed(table, function.invert)
     if isinstance(function, Logarithm):
         differences = _transformed(differences, function.ratio)
+    if has_odds:
+        table = _transformed(table, fit.family.inverse_link)
+        differences = _transformed(differences, np.exp)
     notes = grid.notes([predictor, *filter(None, [other])]) + _notes_on_scale(fit, table) + on_pairs
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
@@ -138,5 +143,8 @@ def _notes_on_scale(fit: FitResult, table: pd.DataFrame) -> list[Note]:
         outcome = fit.labels.name(target.column)
         medians = f"The model is of {target.name}, so each mean comes back as a {display.centre(fit)} of {outcome}"
         notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
+    if fit.family.gives_probabilities and fit.event is not None:
+        adjusted = f"Each mean is the probability that {happening(fit.event)}, adjusted on the logit scale"
+        notes.append(Note(f"{adjusted}, and groups are compared by their odds ratio.", "probability", target.column))
     lacks_errors = not fit.exact and bool((table.estimate.notna() & table.se.isna()).any())
     return notes + offsets.notes_on_means(fit, lacks_errors)

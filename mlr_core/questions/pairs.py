@@ -99,7 +99,7 @@ def notes_on(fit: FitResult, weights: Floats, found: Estimates, names: Sequence[
         inputs = dict.fromkeys(part.column for column in tied for part, _ in column.parts)
         why = f"it needs a combination of {text.listing(inputs, most=5)} that no row of the data has"
         notes.append(Note(f"There is no estimate for {text.names(lacking, most=4)}: {why}.", "not_estimable"))
-    if len(undefined := labels[found.estimable & ~np.isfinite(found.estimate)]):
+    if len(undefined := labels[found.estimable & ~found.withheld & ~np.isfinite(found.estimate)]):
         why = "a term, such as a logarithm, does not exist there"
         notes.append(Note(f"There is no estimate for {text.names(undefined, most=4)}: {why}.", "undefined"))
     if len(withheld := labels[found.estimable & found.withheld]):

@@ -9,12 +9,15 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats, Positions
+from mlr_core.data import capabilities
+from mlr_core.data.event import Event
 from mlr_core.data.preparing import Design
 from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.distributions import t_quantile
+from mlr_core.model.fitting.separation import happening
 from mlr_core.model.printing import display
 from mlr_core.questions.cases import Cases
 
@@ -107,16 +110,19 @@ def notes_on(fit: FitResult, calibration: Calibration | None, unequal_variance: 
     """What a reader of a model's predictions must know. `unequal_variance` is the failed check's sentence, if any."""
     target = fit.target
     weights = fit.design.weights
-    notes = [_interval_note(fit, calibration, unequal_variance)]
+    has_case_interval = capabilities.supports("case_interval", fit)
+    notes = [_interval_note(fit, calibration, unequal_variance)] if has_case_interval else []
+    if fit.event is not None:
+        notes.insert(0, _probability_note(fit.event, has_case_interval))
     if target.transform:
         notes.append(Note(scale_sentence(fit), "median", target.column))
     if fit.design.bounds:
         notes.append(Note(_bounds_sentence(fit.own_design), "bounded"))
     notes += _series_notes(fit.own_design)
-    if weights is not None:
+    if weights is not None and has_case_interval:
         weighted = f"The model is weighted: an interval for one case needs that case's {text.quoted(weights)}."
         notes.append(Note(weighted, "weighted", weights))
-    if fit.covariance.robust and not fit.exact:
+    if fit.covariance.robust and not fit.exact and has_case_interval:
         notes.append(Note(f"The {fit.covariance.label} change only the interval for the mean.", "robust"))
     if reason := offsets.why_no_mean_interval(fit):
         notes.append(Note(reason, "withheld"))
@@ -139,6 +145,14 @@ def _series_notes(design: Design) -> list[Note]:
     elif design.serial:
         sentences.append("A prediction does not use the latest errors, which linger. A forecast does.")
     return [Note(sentence, "series") for sentence in sentences]
+
+
+def _probability_note(event: Event, has_case_interval: bool) -> Note:
+    """The note that says what a prediction of a yes/no target is the probability of."""
+    sentence = f"Each prediction is the probability that {happening(event)}."
+    if not has_case_interval:
+        sentence += " Its confidence interval is given; one case is simply yes or no, so it has no interval."
+    return Note(sentence, "probability", event.column)
 
 
 def scale_sentence(fit: FitResult) -> str:

@@ -110,7 +110,10 @@ class ReferenceGrid(Inputs):
         if predictor.name in self.at:
             return [self.at[predictor.name]]
         if not predictor.ranks and (groups := self.groups(predictor)):
-            return list(groups.values())
+            # A level with one outcome only has infinite log-odds, which would swamp the average.
+            separation = self.fit.separation
+            pure = separation.pure_values(predictor.variable, list(groups.values())) if separation else []
+            return [value for value in groups.values() if value not in pure] or list(groups.values())
         return [self.moments(predictor)[0]]
 
     def averaged(self, cells: Setting, places: Sequence[int] | None = None) -> Floats:

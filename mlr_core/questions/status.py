@@ -13,6 +13,7 @@ from mlr_core.base.values import BLANK_LEVEL, Flags, Floats, Labels, Positions, 
 from mlr_core.choices import transforms
 from mlr_core.choices.expressions import evaluate
 from mlr_core.choices.expressions.history import MAX_LAG
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.preparing.mixtures import ROUNDING_SHARE, Mixture
@@ -23,6 +24,7 @@ from mlr_core.questions.new_rows import Rows
 from mlr_core.questions.region import Region, furthest_inputs
 
 OK, EXTRAPOLATION = "ok", "extrapolation"
+SEPARATED = "one outcome only"
 _UNSEEN = "a level that the model has not seen"
 Words = npt.NDArray[np.object_]
 
@@ -96,6 +98,10 @@ def _about(cases: Cases, name: str, flags: Flags, rest: str, extrapolation: bool
     return _Fault(flags, lambda at: _cells(cases, name, at) + f", {rest}", extrapolation)
 
 
+def _separated_fault(flags: Flags, finding: str) -> _Fault:
+    return _Fault(flags, lambda _: f"{SEPARATED}: {finding}, so the prediction is surer than the data can show")
+
+
 def _unseen(cases: Cases, source: Input) -> Flags:
     return (cases.labels(source.column).looked_up(dict.fromkeys(source.choices, 0)) < 0) & ~cases.blanks(source.column)
 
@@ -144,7 +150,8 @@ class _Inspection:
         for bound, end in zip(design.bounds or (), ("lowest", "highest"), strict=False):
             if bound is not None:
                 yield self._held(predicted, bound, end)
-        if cases.has(weights := design.weights):
+        yield from self._separated(predicted)
+        if cases.has(weights := design.weights) and capabilities.supports("case_interval", cases.fit):
             rest = ", so there is no interval for one case"
             yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
 
@@ -165,6 +172,23 @@ class _Inspection:
     def _from_earlier_rows(self) -> set[str]:
         history = self.design.series.definitions if self.design.series else ()
         return {each.name for each in history if each.history and each.name in self.cases.setting}
+
+    def _separated(self, predicted: Floats) -> Iterator[_Fault]:
+        """The faults of rows like those whose outcome the model's terms told without fail."""
+        cases = self.cases
+        fit = cases.fit
+        if fit.separation is None:
+            return
+        unexplained = np.zeros(cases.count, dtype=bool)
+        for place, piece in cases.pieces(fit.columns, fit.linear_predictor.shift):
+            unexplained[place] = np.isfinite(predicted[place]) & ~np.isfinite(fit.estimate(piece).estimate)
+        affected = unexplained | (predicted == 0) | (predicted == 1)
+        for group in fit.separation.groups:
+            flags = affected & group.holds(self.design, cases)
+            unexplained &= ~flags
+            yield _separated_fault(flags, group.words(self.design))
+        terms = text.names(fit.separation.terms, most=4)
+        yield _separated_fault(unexplained, f"rows with such values of {terms} never had the other outcome")
 
     def _is_ordinary(self, source: Input) -> bool:
         """Whether all of an input's values are known levels or in range, which is quicker than seeking faults."""

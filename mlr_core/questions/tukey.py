@@ -26,6 +26,8 @@ def p_value(t: Floats, groups: int, df: float) -> Floats:
     if groups == 2:
         return t_p_value(t, df)
     q = math.sqrt(2) * np.abs(t)[:, None]
+    if math.isinf(df):  # the standard deviation is known
+        return np.asarray(np.minimum(np.exp(_log_range_tail(groups)(np.minimum(q[:, 0], _WIDEST))), 1))
     spread = 9 / math.sqrt(2 * df)
     peak = -np.log1p(q * q / 2 / df) / 2
     first = peak - spread - 25 / df

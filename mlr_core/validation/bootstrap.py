@@ -102,7 +102,7 @@ def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     runs = list(replay.each(draws, resamples, partial(_run, replay)))
 
     withheld = []
-    if study.recipe.modelling.se != "classical":
+    if study.recipe.modelling.se != "classical" or study.model.separation:
         withheld = [name for name in study.model.terms if study.model.term_test(name).withheld]
     same_terms = sum(run.chosen == study.current_terms for run in runs) / len(runs)
     method = f"{len(runs):,} bootstrap resamples of {resampler.resample_label}"
@@ -110,7 +110,8 @@ def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
         method += f", each searched afresh; {text.percent(same_terms)} end with exactly the current terms"
     notes = [*_notes(replay), *replay.troubles("resample")]
     if withheld:
-        notes.append(Note(f"The robust test of {text.names(withheld)} is withheld, here too.", code="withheld"))
+        test = "test" if study.model.separation else "robust test"
+        notes.append(Note(f"The {test} of {text.names(withheld)} is withheld, here too.", code="withheld"))
     return Stability(
         table=_shares_by_term(study, runs, withheld),
         searched=replay.search is not None,

@@ -123,7 +123,7 @@ def _test_rows_in_use(prepared: Prepared, design: Design) -> Prepared:
         used &= numbers_of(frame[design.weights]) > 0
     if not used.any():
         raise DataError("Every held-out row has a level that the training rows lack; switch that term off.")
-    if frame.loc[used, str(prepared.choices.target)].nunique() < 2:
+    if np.ptp(design.target_values(frame)[used]) == 0:
         raise DataError("The target does not vary in the held-out rows that the model can use; hold out more.")
 
     def recounted(coding: Coding) -> Coding:

@@ -1,8 +1,11 @@
 """How well the whole Recipe predicts rows that it has not seen."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from scipy import special
 
 from mlr_core import progress
 from mlr_core.analysis.model import Model
@@ -13,7 +16,6 @@ from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
-from mlr_core.model.fitting import TermPool
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.validation.hand_choices import hand_choices, hand_notes
 from mlr_core.validation.refits import in_folds
@@ -21,6 +23,7 @@ from mlr_core.validation.replay import Replay
 
 # The validated R² may fall this far below the fitted one before the sentence calls the gap out.
 _NOTABLE_GAP = 0.05
+_NOTABLE_AUC_GAP = 0.03
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,6 +53,8 @@ class CrossValidation(Accuracy):
     @property
     def sentence(self) -> str:
         """The verdict in one sentence."""
+        if not math.isnan(self.log_loss):
+            return self._sentence_on_probabilities
         errors = f"the typical miss in {text.quoted(self.target)} is {text.number(self.rmse)}"
         r2 = f"R² of {text.quoted(self.target)} in its own units" if self.transformed else "R²"
         figures = f"{r2} {text.fixed(self.r2)}, against {text.fixed(self.fitted.r2)} on the rows it was fitted on"
@@ -60,6 +65,17 @@ class CrossValidation(Accuracy):
         if self.fitted.r2 - self.r2 > _NOTABLE_GAP:
             return f"Part of the fit does not carry over to unseen rows: {figures}; {errors}."
         return f"The fit holds up on unseen rows: {figures}; {errors}."
+
+    @property
+    def _sentence_on_probabilities(self) -> str:
+        figures = f"AUC {text.fixed(self.auc)}, against {text.fixed(self.fitted.auc)} on the rows it was fitted on"
+        figures += f"; log loss {text.number(self.log_loss)}"
+        share = float(self.predictions.actual[self.predictions.predicted.notna()].mean())
+        if not self.log_loss < special.entr(share) + special.entr(1 - share):
+            return f"On unseen rows this predicts no better than their share of events: {figures}."
+        if self.fitted.auc - self.auc > _NOTABLE_AUC_GAP:
+            return f"Part of the fit does not carry over to unseen rows: {figures}."
+        return f"The fit holds up on unseen rows: {figures}."
 
     @property
     def method(self) -> str:
@@ -84,7 +100,7 @@ def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation
         splitter = study.model.splitter
         assigned = splitter.folds(replay.frame, replay.eligible, folds)
         result = in_folds(replay, splitter, assigned, assigned.count)
-    accuracy = Accuracy.of(result.predictions)
+    accuracy = Accuracy.of(result.predictions, study.family)
     unseen = _unseen_levels(replay, result)
     if accuracy.scored < 2:
         cause = "too few remain"
@@ -151,9 +167,9 @@ def _unseen_levels(replay: Replay, result: OutOfSample) -> Counter[str]:
 def _accuracy_in_sample(replay: Replay) -> Accuracy:
     """Score the study's model on its own rows. Predictions do not depend on the errors, so the classical ones serve."""
     study = replay.study
-    pool = TermPool.of(study.design, study.factor, replay.recipe.with_modelling(se="classical"))
+    pool = study.under(replay.recipe.with_modelling(se="classical"))
     rows_in_use = replay.frame.iloc[study.prepared.rules.used(replay.frame)]
-    return Accuracy.of(predictions_for(Model.of(pool), rows_in_use))
+    return Accuracy.of(predictions_for(Model.of(pool), rows_in_use), study.family)
 
 
 def _unscored_notes(result: OutOfSample, unseen: Counter[str]) -> Iterator[Note]:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
-from mlr_core.base.values import Positions, numbers_of
+from mlr_core.base.values import Positions
 from mlr_core.choices.recipe import Variable
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import TermPool
@@ -35,13 +36,15 @@ class NoiseBaseline:
     shuffles: pd.DataFrame
     """A row for each shuffle, with its R² (`r2`) and its numbers of `terms` and of `significant` terms."""
     r2: float
-    """The R² of the study's own model."""
+    """The R² of the study's own model. For a logistic model this and the shuffles' are McFadden's."""
     target: Variable
     alpha: float
     searched: bool
     """Whether each shuffle repeated a search, rather than only the fit."""
     method: str
     notes: tuple[Note, ...]
+    measure: str = "R²"
+    """The name of the figure in `r2`."""
 
     @property
     def found_share(self) -> float:
@@ -68,9 +71,9 @@ class NoiseBaseline:
         verdict = "The model beats noise" if beats_noise else "Noise could have given this fit"
         r2 = f"{text.fixed(self.r2)} for {self.target.name}" if self.target.transform else text.fixed(self.r2)
         return (
-            f"{verdict}: {self.as_good or 'none'} of {text.count(total, 'shuffled target')} reached its R² of "
-            f"{r2} (the best reached {text.fixed(self.shuffles.r2.max())}). With nothing to find, "
-            f"{who} a “significant” term {text.percent(self.found_share)} of the time."
+            f"{verdict}: {self.as_good or 'none'} of {text.count(total, 'shuffled target')} reached its "
+            f"{self.measure} of {r2} (the best reached {text.fixed(self.shuffles.r2.max())}). "
+            f"With nothing to find, {who} a “significant” term {text.percent(self.found_share)} of the time."
         )
 
 
@@ -79,9 +82,9 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows."""
     capabilities.require("validation", study)
     replay = Replay(study, "The noise baseline")
-    r2 = study.model.fit.r2
+    r2 = _explained_share(study.model)
     resampler = study.splitter.resampler(replay.frame, replay.eligible)
-    target = numbers_of(replay.frame[study.target.column])[replay.eligible]
+    target = study.design.target_values(replay.frame)[replay.eligible]
     shortcut = ShuffledFactors.of(study, replay.frame) if replay.can_skip_preparing else None
     permutations = (resampler.shuffle(target) for _ in range(shuffles))
     runs = list(replay.each(permutations, shuffles, partial(_run, replay, shortcut)))
@@ -96,7 +99,12 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
         searched=replay.search is not None,
         method=f"The target is {resampler.shuffle_label}, and {redone}; {text.count(len(runs), 'time')}.",
         notes=(_SERIES_NOTE, *notes) if study.splitter.in_time else notes,
+        measure="McFadden's R²" if study.family.gives_probabilities else "R²",
     )
+
+
+def _explained_share(model: Model) -> float:
+    return model.fit.pseudo_r2 if model.family.gives_probabilities else model.fit.r2
 
 
 class _Run(NamedTuple):
@@ -111,7 +119,7 @@ def _run(replay: Replay, shortcut: ShuffledFactors | None, donors: Positions) ->
     factor = shortcut.with_targets_of(donors) if shortcut else None
     pool = replay.pool_from_factor(factor) if factor else _shuffled_pool(replay, donors)
     model = replay.model_from(pool)
-    return _Run(model.fit.r2, len(model.terms), len(significant_terms(model)))
+    return _Run(_explained_share(model), len(model.terms), len(significant_terms(model)))
 
 
 def _shuffled_pool(replay: Replay, donors: Positions) -> TermPool:
@@ -122,7 +130,7 @@ def _shuffled_pool(replay: Replay, donors: Positions) -> TermPool:
     source_row[replay.eligible] = replay.eligible[donors]
     # A weight says how precise a target is, so it travels with it.
     for column in {replay.recipe.preparing.target, design.weights} - {None}:
-        frame[column] = frame[column].to_numpy()[source_row]
+        frame[column] = frame[column].array[source_row]
     if replay.can_skip_preparing:
         return replay.pool_from_factor(factor_of_rows(design, frame, replay.eligible))
     return replay.pool_from_frame(frame.take(replay.eligible))

@@ -237,6 +237,9 @@ def recipe_of_runs(study: Study, tests: bool) -> Recipe:
     modelling = study.recipe.modelling
     needs_own_errors = tests or any(map(_depends_on_errors, _stages(study.recipe)))
     recipe = with_fixed_candidates(study).with_preparing(test_size=None, excluded_rows=(), where=None, copies="keep")
+    # Other rows must not choose another family, or another level as the rarer.
+    design = study.prepared.design
+    recipe = recipe.with_preparing(family=design.family, event=design.event.level if design.event else None)
     recipe = recipe.with_modelling(se=modelling.se if needs_own_errors else "classical", solver="exact")
     # Where each dummy is a term of its own, the reference level decides what the terms are.
     return recipe if modelling.each_dummy else without_references(recipe)

@@ -103,7 +103,7 @@ def _robust_p(model: Model, cluster: str | None) -> dict[str, float]:
     """
     if cluster is not None:
         robust = model.pool.result_clustered_by(model, cluster)
-    elif model.report_card["equal_variance"].verdict == "fail" and not model.covariance.robust:
+    elif model.unequal_variance and not model.covariance.robust:
         kind = "hc3" if capabilities.supports("hc3_by_default", model) else "hc1"
         robust = model.pool.under(model.choices.with_modelling(se=kind)).result_like(model)
     else:

@@ -195,7 +195,8 @@ def _outliers(study: Study, recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     if choices.outliers == "iqr":
         return
     predictors = study.model.own_design.modelled
-    for name, columns in (("Outliers removed", predictors), ("Extreme targets removed", [study.target.column])):
+    targets = [study.target.column] if study.design.event is None else []
+    for name, columns in (("Outliers removed", predictors), ("Extreme targets removed", targets)):
         fenced = recipe
         for column in columns:
             if can_be_fenced(column, study.source, choices):

@@ -50,7 +50,7 @@ ODD = {
     "aliased with its square": (lambda: study("y ~ x + twin + I(twin^2)"), "collinearity", "fail"),
     "lone levels": (lambda: study("y ~ x + rare", se="hc3"), "outliers", "warn"),
     "lone levels in an interaction": (lambda: study("y ~ x * rare"), "collinearity", "ok"),
-    "residuals of one size": (lambda: study("zigzag ~ flag"), "normality", "fail"),
+    "residuals of one size": (lambda: study("zigzag ~ flag", family="linear"), "normality", "fail"),
     "one row with all the weight": (lambda: study("y ~ x", weights="w"), "collinearity", "ok"),
     "dates": (lambda: study("log(y) ~ x + day", order="day", se="hac", test_size=0.2), "collinearity", "ok"),
     "ordered and clustered": (lambda: study("y ~ x", order="day", cluster="h"), "collinearity", "ok"),

@@ -12,6 +12,7 @@ from mlr_core import Study, Table
 from mlr_core.data import capabilities
 from mlr_core.model.checks import TITLES
 from mlr_core.model.fitting.family import LINEAR, Linear
+from mlr_core.questions.accuracy import Tally
 from mlr_core.questions.prediction import in_own_units, on_fitted_scale
 
 
@@ -73,7 +74,7 @@ def test_new_rows_are_scored_by_the_loss_and_only_within_the_range(frame, linear
     assert linear.accuracy_on(table).scored == len(frame)
     found = positive.accuracy_on(table)
     assert found.scored == (frame.y >= 0).sum() < len(frame)
-    assert found.rmse**2 == pytest.approx(found.mae)
+    assert Tally.of(found.predictions, positive.family).loss == pytest.approx(found.mae * found.scored)
 
 
 def test_the_figures_of_fit_are_the_family_s(linear, positive):

@@ -146,7 +146,7 @@ def test_a_column_set_aside_for_its_blanks_does_not_return_in_the_folds(frame):
 def test_a_fold_that_cannot_be_fitted_is_left_out_and_reported(frame):
     done = []
     with progress.watched(lambda share, _: done.append(share)):
-        result = cross_validate(Study(frame.assign(y=(frame.index == 7) * 1.0), "y"), folds=10)
+        result = cross_validate(Study(frame.assign(y=(frame.index == 7) * 2.0), "y"), folds=10)
     assert result.scored == 108
     assert "Left out 1 fold that could not be fitted" in result.notes[0]
     assert sorted(set(done)) == pytest.approx(np.arange(10) / 10)

@@ -9,9 +9,10 @@ from mlr_app.cli.output import records
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
+from mlr_core.data import capabilities
 from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 from mlr_core.model.fitting.prediction_error import PredictionError
-from mlr_core.model.printing import display, document
+from mlr_core.model.printing import display, document, naming
 from mlr_core.model.printing.document import Column
 from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 from mlr_core.questions.accuracy import Accuracy
@@ -30,29 +31,44 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
     coefficients = model.coefficients.assign(
         holds=lambda table: table.index.map(model.conditions), withheld=lambda table: table.index.map(model.withheld)
     )
+    tests = model.term_tests[["df", "f", "p", "gvif"]]
+    if model.family.gives_probabilities:
+        coefficients = coefficients.assign(z=coefficients.t)
+        tests = tests.assign(chi2=tests.f * tests.df)
     result: dict[str, Any] = {
         "target": model.target.name,
+        "family": model.family.name,
+        "event": model.event.level if model.event else None,
         "rows": rows | {"dropped": records(dropped.to_frame())},
         "formula": model.formula,
         "terms": model.terms,
         "errors": model.covariance.label,
-        "interval": model.interval,
+        "interval": model.interval if capabilities.supports("case_interval", model) else None,
         "optimistic": model.selected,
         "coefficients": records(coefficients),
-        "term_tests": records(model.term_tests[["df", "f", "p", "gvif"]]),
+        "term_tests": records(tests),
         "fit": asdict(model.fit)
-        | {"predicted_r2": model.predicted_r2, "prediction_error": error_as_json(model.prediction_error)},
+        | {
+            "auc": model.auc,
+            "predicted_r2": model.predicted_r2,
+            "prediction_error": error_as_json(model.prediction_error),
+        },
         "holdout": None,
     }
     if holdout := study.holdout(model):
-        figures = {"r2": holdout.r2, "rmse": holdout.rmse, "mae": holdout.mae}
+        figures = {"r2": holdout.r2, "rmse": holdout.rmse, "mae": holdout.mae} | probability_figures(holdout)
         result["holdout"] = figures | {"predictions": records(holdout.predictions)}
     return result
 
 
 def error_as_json(error: PredictionError) -> dict[str, Any]:
     """Return a prediction error as it stands under `fit`."""
-    return {"rmse": error.rmse, "mae": error.mae, "method": error.method}
+    return {"rmse": error.rmse, "mae": error.mae, **probability_figures(error), "method": error.method}
+
+
+def probability_figures(error: PredictionError | Accuracy) -> dict[str, float]:
+    """Return the log loss, AUC and Brier score of probabilities, and nothing for other predictions."""
+    return {} if math.isnan(error.log_loss) else {"log_loss": error.log_loss, "auc": error.auc, "brier": error.brier}
 
 
 def show(study: Study, model: Model) -> None:
@@ -60,6 +76,10 @@ def show(study: Study, model: Model) -> None:
     counts = study.prepared.counts
     held_out = f", {counts.test:,} held out" if counts.test else ""
     output.print_heading(f"{study.source.name}: {counts.used:,} of {text.count(counts.read, 'row')} in use{held_out}")
+    if model.event is not None:
+        share, _ = model.moments(model.target)
+        event = f"The event is {naming.event(model)}, in {text.percent(share, 1)} of the rows"
+        output.print_sentence(f"{model.family.title}. {event}.")
     output.print_sentence(model.equation(most=12))
     output.print_table(f"Coefficients, with {model.covariance.label}", coefficient_table(model))
     if model.terms:
@@ -69,6 +89,8 @@ def show(study: Study, model: Model) -> None:
     output.print_heading("Fit")
     for sentence in display.fit_sentences(model):
         output.print_sentence(sentence)
+    if not math.isnan(model.auc):
+        output.print_sentence(f"AUC {text.fixed(model.auc)} on the rows that it was fitted on")
     error = model.prediction_error
     output.print_sentence(error.sentence)
     if not math.isnan(error.r2):
@@ -83,7 +105,11 @@ def term_table(model: Model) -> document.Table:
     columns = [
         Column("Term", model.terms),
         Column("df", tests.df.tolist(), "number"),
-        Column("F", tests.f.tolist(), "statistic"),
+        Column(
+            model.family.joint_symbol,
+            model.family.joint_statistic(tests.f, tests.df).tolist(),
+            "statistic",
+        ),
         Column(display.p_heading(model), unless_withheld(tests.p, tests.withheld), "p"),
         Column("VIF", vif_by_term(model).tolist(), "statistic"),
     ]
@@ -92,10 +118,11 @@ def term_table(model: Model) -> document.Table:
 
 def _show_holdout(model: Model, holdout: Accuracy) -> None:
     output.print_heading(f"On {text.count(holdout.scored, 'held-out row')}")
-    output.print_sentence(
-        f"For {model.target.column}: R² {text.fixed(holdout.r2, 4)}, "
-        f"RMSE {text.number(holdout.rmse)}, MAE {text.number(holdout.mae)}"
-    )
+    if model.family.gives_probabilities:
+        figures = f"AUC {text.fixed(holdout.auc)}, log loss {text.number(holdout.log_loss)}"
+    else:
+        figures = f"R² {text.fixed(holdout.r2, 4)}, RMSE {text.number(holdout.rmse)}, MAE {text.number(holdout.mae)}"
+    output.print_sentence(f"For {model.target.column}: {figures}")
     if unscored := len(holdout.predictions) - holdout.scored:
         output.print_sentence(
             f"{unscored:,} more could not be predicted, for instance for a level not seen in training."

@@ -6,6 +6,7 @@ import pandas as pd
 
 from mlr_app.cli import output
 from mlr_app.cli.output import records
+from mlr_app.cli.sections.model import probability_figures
 from mlr_core.exports.validation_tables import table_of
 from mlr_core.validation import Validation
 from mlr_core.validation.suite import Result
@@ -18,6 +19,7 @@ def as_json(validation: Validation) -> dict[str, Any]:
     result: dict[str, Any] = {
         name: getattr(cross_validation, name) if cross_validation else None for name in ("r2", "rmse", "mae")
     }
+    result |= probability_figures(cross_validation) if cross_validation else {}
     result |= {
         "stability": records(stability.table) if stability else [],
         "cross_validation": _part_as_json(cross_validation, "scored", "by_hand", "unseen"),

@@ -15,6 +15,7 @@ from mlr_core.data import capabilities
 from mlr_core.data.preparing import Encoder
 from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model.fitting.inference import FTest, tests_table
+from mlr_core.model.fitting.logistic import SeparationError
 
 # The shortcuts lose digits near these limits, so a refit decides there.
 _MIN_RSS = 1e-12
@@ -23,7 +24,7 @@ _MIN_NEW_LENGTH_SHARE = 1e-4
 _MIN_LEVERAGE_GAP = 1e-4
 """How far below 1 every row's leverage must stay."""
 
-_EnteringTest = tuple[FTest, int]
+_EnteringTest = tuple[FTest, float]
 """A term's F test, with its denominator degrees of freedom."""
 
 
@@ -33,11 +34,12 @@ def entering_tests(model: Model, terms: list[str] | None = None) -> pd.DataFrame
     `terms` defaults to all that are off. df is 0 where a term would add nothing, or leave no rows to test with.
 
     With classical errors the tests come from the factor. With robust errors the one-column terms share a pass over the
-    rows where they can, and each other term costs a fit.
+    rows where they can, and each other term costs a fit, as every term does in a logistic model.
     """
     if terms is None:
         terms = [name for name in model.candidates if name not in model.asked]
-    shortcuts = _classical_tests(model) if terms and model.centred and not model.exact else {}
+    has_shortcut = model.centred and not model.exact and capabilities.supports("sums_of_squares", model)
+    shortcuts = _classical_tests(model) if terms and has_shortcut else {}
     if model.covariance.robust:
         one_column = [name for name in terms if name in shortcuts and shortcuts[name][0].df == 1]
         shortcuts = _white_tests(model, one_column)
@@ -112,9 +114,11 @@ def _white_tests(model: Model, terms: list[str]) -> dict[str, _EnteringTest]:
 
 
 def _test_by_refit(model: Model, name: str) -> _EnteringTest:
-    no_test = FTest(0, math.nan), 1
+    no_test = FTest(0, math.nan), model.covariance.df
     try:
         larger = model.pool.result_with([*model.asked, name])
+    except SeparationError:
+        return FTest(0, math.nan, "with it the outcomes are separated fully"), model.covariance.df
     except TooFewRowsError:
         return no_test
     if name not in larger.places or len(larger.columns) == len(model.columns):

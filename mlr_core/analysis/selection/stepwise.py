@@ -16,7 +16,7 @@ from mlr_core.analysis.selection.space import SelectionSpace
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Flags, Floats, Positions
-from mlr_core.choices.recipe.search import CRITERION_LABELS
+from mlr_core.choices.recipe.search import CRITERION_LABELS, Criterion
 from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.term_correlation import correlation
 
@@ -203,7 +203,7 @@ class StepwisePath:
         if self.criterion == "p":
             level = search.entry_level if action == "add" else search.alpha
             accepted = p < level if action == "add" else p > level
-            statement = _p_against_level(p, level)
+            statement = p_against_level(p, level)
             return _Verdict(term, accepted, p, statement if accepted else f"has {statement}")
 
         rss = [comparisons.rss_without[place], comparisons.rss_with[place]]
@@ -216,12 +216,16 @@ class StepwisePath:
         else:
             accepted = weakness > _TIE_TOLERANCE
             before, after = with_term, without_term
-        label = CRITERION_LABELS[self.criterion]
-        decimals = _decimals_to_distinguish(before, after, _CRITERION_DECIMALS[self.criterion])
-        change = f"from {text.fixed(before, decimals)} to {text.fixed(after, decimals)}"
-        verb = "rose" if after > before else "fell"
-        reason = f"{label} {verb} {change}" if accepted else f"would take {label} {change}"
-        return _Verdict(term, accepted, p, reason)
+        return _Verdict(term, accepted, p, criterion_change(self.criterion, before, after, accepted))
+
+
+def criterion_change(criterion: Criterion, before: float, after: float, accepted: bool) -> str:
+    """Return what a step did to the criterion, or would have done, such as 'AIC fell from 12.30 to 11.10'."""
+    label = CRITERION_LABELS[criterion]
+    decimals = _decimals_to_distinguish(before, after, _CRITERION_DECIMALS[criterion])
+    change = f"from {text.fixed(before, decimals)} to {text.fixed(after, decimals)}"
+    verb = "rose" if after > before else "fell"
+    return f"{label} {verb} {change}" if accepted else f"would take {label} {change}"
 
 
 def _ties(values: Floats, extreme: float) -> Positions:
@@ -238,7 +242,7 @@ def _decimals_to_distinguish(first: float, second: float, decimals: int) -> int:
     return decimals
 
 
-def _p_against_level(p: float, level: float) -> str:
+def p_against_level(p: float, level: float) -> str:
     """Return a p-value compared with a level, such as 'p = 0.602 > 0.05'."""
     smallest_shown = min(0.001, level)
     if p < smallest_shown:

@@ -1,5 +1,7 @@
 """The steps and results of a search, as tables and sentences."""
 
+import math
+
 from mlr_core.analysis.selection.result import Selection, Subsets
 from mlr_core.base import text
 from mlr_core.choices.recipe.search import CRITERION_LABELS, STEPWISE
@@ -43,16 +45,21 @@ def step_table(selection: Selection, step: int) -> Table:
 
     def estimate(name: str, places: list[int]) -> float | str:
         if tests_its_coefficient(model, name):
-            return float(model.estimates[places[0]])
+            return float(model.coefficients.estimate.iloc[places[0]])
         return text.count(len(places), "column") if len(places) > 1 else "varies"
 
     columns = [
         Column("Term", [f"{name} ({marks[name]})" if name in marks else name for name in model.terms]),
         Column("Estimate", [estimate(name, places) for name, places in model.places.items()], "number"),
-        Column("F", tests.f.tolist(), "statistic"),
+        Column(model.family.joint_symbol, model.family.joint_statistic(tests.f, tests.df).tolist(), "statistic"),
         Column("Term's p-value", unless_withheld(tests.p, tests.withheld), "p"),
     ]
-    figures = f"Adjusted R² {text.fixed(fit.adj_r2, 4)} · AIC {text.fixed(fit.aic, 1)} · BIC {text.fixed(fit.bic, 1)}."
+    of_fit = (
+        f"Deviance {text.fixed(fit.deviance, 1)}"
+        if math.isnan(fit.adj_r2)
+        else f"Adjusted R² {text.fixed(fit.adj_r2, 4)}"
+    )
+    figures = f"{of_fit} · AIC {text.fixed(fit.aic, 1)} · BIC {text.fixed(fit.bic, 1)}."
     caveat = "After a search, p-values are optimistic." if model.terms else "No term is in."
     return Table(columns, notes=[figures, caveat])
 

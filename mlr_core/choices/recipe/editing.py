@@ -44,6 +44,8 @@ def with_target(recipe: Recipe, target: str | None) -> Recipe:
     choices = choices.but(
         target=target,
         target_transform=None,
+        family="auto",
+        event=None,
         rules=tuple(rule for rule in rules if rule != ColumnRule(column=rule.column)),
         weights=None if choices.weights == target else choices.weights,
         absorb=tuple(column for column in choices.absorb if column != target),
@@ -89,6 +91,8 @@ def with_kind(recipe: Recipe, column: str, kind: Kind, kinds: Kinds) -> Recipe:
 
     A change between a number and its use as a category needs no second reading of the file.
     """
+    if column == recipe.preparing.target and kinds[column] == "number" != kind and recipe.preparing.event is None:
+        recipe = with_target(recipe, None)  # it may have any number of levels
     as_numbers = kinds[column] == "number" and kind in ("number", "category")
     recipe = recipe.with_rule(column, categorical=as_numbers and kind == "category")
     if as_numbers or kind == kinds[column]:
@@ -255,8 +259,12 @@ def reconciled(recipe: Recipe, kinds: Kinds, digest: str | None = None) -> Recip
         recipe = recipe.with_preparing(serial=None)
     if recipe.preparing.cluster is None and recipe.modelling.se == "cluster":
         recipe = recipe.with_modelling(se="classical")
-    if choices.target is not None and choices.target not in numbers:
-        recipe = recipe.with_preparing(target=None, target_transform=None).with_modelling(**_NO_SELECTION)
+    # A target of levels needs no linear family or transform. Either shows that it was chosen as a number.
+    was_a_number = choices.event is None and (choices.family == "linear" or choices.target_transform is not None)
+    levelled = () if was_a_number else [name for name, kind in kinds.items() if kind in ("number", "category")]
+    if choices.target is not None and choices.target not in {*numbers, *levelled}:
+        no_target = {"target": None, "target_transform": None, "family": "auto", "event": None}
+        recipe = recipe.with_preparing(**no_target).with_modelling(**_NO_SELECTION)
     return recipe if digest is None else _for_rows_of(recipe, digest)
 
 

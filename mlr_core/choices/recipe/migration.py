@@ -8,6 +8,7 @@ def from_version_0_2(recipe: Recipe) -> Recipe:
     """A recipe of model format 1 or 2, or of project format 1. Those filled a computed column on its own."""
     recipe = _with_expressions_kept(recipe).but(reading=recipe.reading.but(first_edition=True))
     recipe = recipe.with_preparing(find_order=False)
+    recipe = recipe.with_preparing(family="linear")  # also of a target of 0 and 1
     choices = recipe.preparing
     policies = {choices.missing, *(rule.missing for rule in choices.rules)}
     fills_something = bool(policies - {"drop", None})

@@ -54,6 +54,10 @@ class Preparing(Frozen):
     """The condition that a row must meet."""
     target: str | None = None
     target_transform: TargetTransform | None = None
+    family: Literal["auto", "linear", "logistic"] = "auto"
+    """`auto` is logistic for a target of two levels or of 0 and 1, and wherever an `event` is chosen."""
+    event: str | None = None
+    """The level of the target whose probability is predicted. None takes 1, true or yes, or else the rarer level."""
     terms: tuple[Term, ...] | None = None
     """The candidates. None stands for every usable column."""
     extra_terms: tuple[Term, ...] = ()

@@ -33,7 +33,10 @@ def check_names(choices: Preparing, kinds: Kinds) -> None:
         if column not in kinds:
             raise unknown_name("column", column, kinds)
     for role, name in (("target", choices.target), ("weights column", choices.weights)):
-        if name is not None and (kinds[name] == "date" or is_category(name, kinds[name], choices)):
+        may_have_levels = role == "target" and name and (kinds[name] != "text" or choices.event is not None)
+        if name is not None and (
+            kinds[name] == "date" or (is_category(name, kinds[name], choices) and not may_have_levels)
+        ):
             numbers = [other for other, kind in kinds.items() if kind == "number" and other != name]
             example = f", such as {text.quoted(numbers[-1])}" if numbers else ""
             held = {"date": "dates", "text": "text"}.get(kinds[name], "categories")

@@ -148,11 +148,23 @@ def _computed(
 def _recast(source: Source, choices: Preparing) -> Source:
     """The source with a labelled scale as its codes where numbers are needed, and numbers as typed where labels are."""
     parts = [part for term in choices.named_terms for part in term.parts]
-    numbers = [choices.target, choices.weights, choices.order]
+    numbers = [None if is_labelled_outcome(source, choices) else choices.target, choices.weights, choices.order]
     numbers += [part.column for part in parts if part.transform or part != part.straight]
     labels = [rule.column for rule in choices.rules if rule.categorical]
     labels += {*choices.clusters, *choices.absorb, *filter(None, [choices.series])} - {part.column for part in parts}
     return recast(source, list(filter(None, numbers)), labels)
+
+
+def is_labelled_outcome(source: Source, choices: Preparing) -> bool:
+    """Whether the target is a labelled scale that stays in its labels, because it counts as yes or no."""
+    target = choices.target
+    if target is None or target not in source.codes:
+        return False
+    if choices.event is not None or choices.family == "logistic":
+        return True
+    if choices.family == "linear" or choices.target_transform or not isinstance(source, Table):
+        return False
+    return source.codes[target].nunique() == 2
 
 
 def as_read(source: Source) -> Source:

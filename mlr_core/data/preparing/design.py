@@ -10,11 +10,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from mlr_core.base.values import Floats, Positions
+from mlr_core.base.values import Floats, Positions, numbers_of
 from mlr_core.choices.expressions import Call, Name, Node, Text, checked, names_in
 from mlr_core.choices.expressions.tree import walk
 from mlr_core.choices.recipe import Computed, Frozen, Kind, Term, Variable
 from mlr_core.choices.transforms import periods, spline
+from mlr_core.data.capabilities import FamilyName
+from mlr_core.data.event import Event
 from mlr_core.data.preparing import computing
 from mlr_core.data.preparing.absorbed import Absorbed, Parts
 from mlr_core.data.preparing.bounds import Hold, nonlinear_holds
@@ -86,6 +88,9 @@ class Design(Frozen):
     inputs: tuple[Input, ...]
     codings: tuple[Coding, ...]
     terms: tuple[Term, ...]
+    family: FamilyName = "linear"
+    event: Event | None = None
+    """What counts as 1 in a yes/no target; None for a target that is used as a number."""
     weights: str | None = None
     computed: tuple[Computed, ...] = ()
     """The computed columns that the terms, the target, the weights or the filter need."""
@@ -130,6 +135,12 @@ class Design(Frozen):
 
         absorbed = self.absorbed.columns if self.absorbed else ()
         return min(map(periods_to, [*self.modelled, *absorbed]), default=sys.maxsize)
+
+    def target_values(self, block: pd.DataFrame) -> Floats:
+        """The target in each row of a block, in its own units: as it stands, or as 1 for the event and 0 otherwise."""
+        assert self.target is not None
+        cells = block[self.target.column]
+        return numbers_of(cells) if self.event is None else self.event.indicator(cells)
 
     def with_inputs(self, more: Sequence[Input]) -> "Design":
         computed = {each.name for each in self.computed}

@@ -34,6 +34,9 @@ class Block(Protocol):
     def labels(self, name: str) -> Labels:
         """A column as levels."""
 
+    def cells(self, name: str) -> pd.Series | Labels | Floats:
+        """A column as it is held, whether as numbers or as levels."""
+
 
 class _TableBlock:
     def __init__(self, frame: pd.DataFrame) -> None:
@@ -47,6 +50,9 @@ class _TableBlock:
 
     def labels(self, name: str) -> Labels:
         return labels_of(self._frame[name])
+
+    def cells(self, name: str) -> pd.Series:
+        return self._frame[name]
 
 
 def _as_block(rows: Block | pd.DataFrame) -> Block:
@@ -131,6 +137,8 @@ class Encoder:
     def _lookup(self, slot: int, block: Block) -> Callable[[At], Values]:
         """A function that gives a coding's numbers, spline columns or level codes in some rows."""
         coding = self._plan.codings[slot]
+        if (event := self._design.event) and coding.variable == self._design.target:
+            return event.indicator(block.cells(event.column)).__getitem__
         source = self._design.input_of.get(coding.variable.column)
         fill = source.fill if source else None
         if not coding.levels:

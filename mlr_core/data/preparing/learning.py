@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ from mlr_core.data.preparing.design import Coding, Design
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.preparing.input import Input
 from mlr_core.data.preparing.ledger import RowRules
+from mlr_core.data.preparing.outcome import Outcome
 from mlr_core.data.preparing.series_design import SeriesDesign
 from mlr_core.data.preparing.steps import ByHand, Fences, RowFilter
 from mlr_core.data.preparing.summary import Summary, summed
@@ -37,7 +39,12 @@ FEWEST_LEVEL_ROWS = 5
 
 
 def learn_design(
-    source: Source, choices: Preparing, terms: Sequence[Term], rules: RowRules, columns: Mapping[str, Summary]
+    source: Source,
+    choices: Preparing,
+    terms: Sequence[Term],
+    rules: RowRules,
+    columns: Mapping[str, Summary],
+    outcome: Outcome,
 ) -> tuple[Design, dict[str, str]]:
     """The design of these terms, and the reason for each category that had to go because it has only one level.
 
@@ -57,7 +64,8 @@ def learn_design(
     calendars = calendars_of_terms(source, choices)
     codings = [_completed_coding(coding, source, rules, calendars) for coding in codings]
     _check_width(kept, {coding.variable: coding for coding in codings})
-    design = Design(target=target, codings=codings, terms=kept, **_sources(source, choices, variables, rules, columns))
+    sources = _sources(source, choices, variables, rules, columns)
+    design = Design(target=target, family=outcome.family, event=outcome.event, codings=codings, terms=kept, **sources)
     if series := SeriesDesign.of_source(source, choices):
         design = design.but(series=_with_outliers(series, source, rules) if choices.serial else series)
     if choices.bounded and target is not None:
@@ -76,15 +84,18 @@ def _with_outliers(series: SeriesDesign, source: Source, rules: RowRules) -> Ser
 
 def _with_bounds(design: Design, choices: Preparing, target: Summary) -> Design:
     """The design with the bounds that the choices ask for."""
+    if design.event is not None:
+        target = replace(target, low=0.0, high=1.0)
+    # A link keeps the predictions within the target's range by itself.
+    has_link = design.family != "linear"
     if choices.bounded is True:
-        return design.but(bounds=(target.low, target.high))
+        return design.but(bounds=(None, None) if has_link else (target.low, target.high))
     numbers = (source for source in design.inputs if source.kind == "number")
     moving_on = {choices.order, *(each.name for each in design.series.history)} if design.series else {choices.order}
     times = (source for source in numbers if source.column in moving_on or counts_time(source, target.present))
     time_inputs = tuple(source.column for source in times)
-    return design.but(
-        bounds=open_bounds(target, capped=choices.bounded == "capped"), holds_lines=False, time_inputs=time_inputs
-    )
+    bounds = (None, None) if has_link else open_bounds(target, capped=choices.bounded == "capped")
+    return design.but(bounds=bounds, holds_lines=False, time_inputs=time_inputs)
 
 
 def _sources(

@@ -18,6 +18,7 @@ from mlr_core.data.preparing import candidates, computing, filling, learning
 from mlr_core.data.preparing.computing import ComputedTable
 from mlr_core.data.preparing.design import Design, DesignColumn
 from mlr_core.data.preparing.ledger import FIRST_REASON, HELD_OUT, RowCounts, RowRules
+from mlr_core.data.preparing.outcome import outcome_of, with_mixed_references
 from mlr_core.data.preparing.rates import RateFitter
 from mlr_core.data.preparing.steps import CLEANING, SAMPLING, Stage, Step
 from mlr_core.data.preparing.steps.copies import Copies
@@ -142,6 +143,7 @@ def _prepare(source: Source, choices: Preparing) -> Prepared:
     if seen.columns and not rows:
         way_out = "no row meets the filter, so loosen it" if choices.where else "exclude fewer rows"
         raise DataError(f"No rows are left to fit; {way_out}.")
+    outcome = outcome_of(source, choices, rules.used, seen.columns.get(choices.target or ""))
     rows_with_target = rows if choices.target is None else seen.columns[choices.target].present
     unnamed = candidates.inline_columns(source, choices).difference(candidates.named_columns(choices), choices.roles)
     considered = {name: kind for name, kind in kinds.items() if name not in unnamed}
@@ -157,9 +159,12 @@ def _prepare(source: Source, choices: Preparing) -> Prepared:
 
     counts, in_use = _rows_in_use(source, columns, choices, rules, seen)
     _check_rows(source, choices, rules, counts, in_use)
-    design, flat = learning.learn_design(source, choices, terms, rules, in_use)
+    design, flat = learning.learn_design(source, choices, terms, rules, in_use, outcome)
+    design, moved_references = with_mixed_references(design, source, choices, rules.used)
     aside |= flat
     notes = [
+        *outcome.notes,
+        *moved_references,
         *computing.undefined_notes(source, [name for name, summary in seen.columns.items() if summary.blanks]),
         *aside_notes(aside),
         *added_parts,

@@ -13,11 +13,14 @@ from mlr_core.base.errors import DataError
 from mlr_core.base.values import Flags, Floats, Positions, labels_of
 from mlr_core.choices.recipe import Preparing, Recipe
 from mlr_core.choices.recipe.terms import is_inline
+from mlr_core.data.capabilities import FamilyName
+from mlr_core.data.event import Event
 from mlr_core.data.splitting.copies import originals_in
 from mlr_core.data.splitting.folds import EARLY, FOLDS, Folds, LeftOutGroups, Units, is_training
 from mlr_core.data.splitting.order import time_order
 from mlr_core.data.splitting.resampling import Resampler
 from mlr_core.data.splitting.rolling import RollingOrigins
+from mlr_core.data.splitting.strata import ranked_by_outcome, strata_of_units
 
 _FEW_CLUSTERS = 25
 """Up to this many clusters are each left out alone. More are dealt into `FOLDS` folds."""
@@ -38,6 +41,7 @@ class Splitter:
 
     Rows are repeated where they are copies, or share a row number as they do in a bootstrap resample. They are in time
     where an order is declared, or where the model has a trend. A series is tested by rolling origins instead.
+    With an `event`, test shares and folds that are drawn at random keep its share, and rows leave a model in folds.
     Throughout, `frame` is the whole table and `at` holds the positions of the rows to split.
 
     >>> frame = pd.DataFrame({"day": [4, 3, 2, 1]})
@@ -54,6 +58,8 @@ class Splitter:
     """The cluster column, if the model needs each cluster's own level, so that rows are left out within clusters."""
     computed: tuple[str, ...] = field(default=(), compare=False)
     """The computed columns, which play no part in finding copies."""
+    event: Event | None = None
+    """The event of a logistic model."""
 
     @classmethod
     def of(cls, recipe: Recipe, trends: Iterable[str] = ()) -> Self:
@@ -70,6 +76,10 @@ class Splitter:
         """Choose the splitter from the declared columns alone, so that no choice of errors moves the test share."""
         computed = tuple(column.name for column in choices.compute)
         return cls(choices.cluster, choices.order, seed=choices.seed, computed=computed)
+
+    def keeping_share(self, family: FamilyName, event: Event | None) -> Self:
+        """The splitter for models of this family. Those of a logistic one keep the share of its event in each part."""
+        return self if family == "linear" else replace(self, event=event)
 
     @property
     def grouped(self) -> bool:
@@ -140,14 +150,19 @@ class Splitter:
             return np.isin(unit_of, dated[-test_size:])
         from sklearn.model_selection import train_test_split  # it takes a second to import
 
-        _, test_units = train_test_split(np.arange(total), test_size=share, random_state=self.seed)
+        strata = (
+            None
+            if self.event is None
+            else strata_of_units(self.event.strata(rows[self.event.column]), unit_of, test_size)
+        )
+        _, test_units = train_test_split(np.arange(total), test_size=share, random_state=self.seed, stratify=strata)
         return np.isin(unit_of, test_units)
 
     def folds(self, frame: pd.DataFrame, at: Positions, count: int = FOLDS) -> Folds:
         """Assign the rows to `count` folds, or to as many as their units allow."""
-        return self._folds_of(self.units(frame, at), at, count)
+        return self._folds_of(frame, self.units(frame, at), at, count)
 
-    def _folds_of(self, units: Units, at: Positions, count: int) -> Folds:
+    def _folds_of(self, frame: pd.DataFrame, units: Units, at: Positions, count: int) -> Folds:
         if self.in_time:
             later = units.count // 2
             count = min(count, later)
@@ -155,7 +170,10 @@ class Splitter:
             fold_of_unit[units.count - later :] = np.arange(later) * count // max(later, 1)
         else:
             count = min(count, units.count)
-            fold_of_unit = np.random.default_rng(self.seed).permutation(units.count) % count
+            ranks = np.random.default_rng(self.seed).permutation(units.count)
+            if self.event is not None:
+                ranks = ranked_by_outcome(ranks, self.event.strata(frame[self.event.column])[at], units.of_row)
+            fold_of_unit = ranks % count
         return Folds(at, fold_of_unit[units.of_row], count, units)
 
     def rolling_origins(self, frame: pd.DataFrame, at: Positions, periods: Floats, horizon: int) -> RollingOrigins:
@@ -187,7 +205,7 @@ class Splitter:
     def left_out_by_search(self, frame: pd.DataFrame, at: Positions) -> LeftOutGroups:
         """Group the rows for the errors by which the automatic search compares terms, and finds suggestions."""
         if not self.in_time:
-            return self.left_out_by_model(frame, at)
+            return replace(self, event=None).left_out_by_model(frame, at)
         units = self.units(frame, at)
         stretches = min(units.count, max(FOLDS, round(math.sqrt(units.count))))
         stretch_of = units.of_row * stretches // units.count
@@ -196,15 +214,18 @@ class Splitter:
     def left_out_by_model(self, frame: pd.DataFrame, at: Positions) -> LeftOutGroups:
         """Group the rows for a fitted model's prediction error, its errors by group, standouts and calibration."""
         units = self.units(frame, at)
+        if self.independent and self.event is not None and units.count > 1:
+            # Leaving out one row lowers the prediction for an event and raises it otherwise, which would bias the AUC.
+            return LeftOutGroups(units.of_row, self._folds_of(frame, units, at, FOLDS).fold_of)
         if self.independent and units.count < len(at):
             return LeftOutGroups(units.of_row, copies=np.bincount(units.of_row)[units.of_row])
-        return self._in_folds(units, at)
+        return self._in_folds(frame, units, at)
 
-    def _in_folds(self, units: Units, at: Positions) -> LeftOutGroups:
-        if units.count < 2 or (units.count == len(at) and not self.in_time):
+    def _in_folds(self, frame: pd.DataFrame, units: Units, at: Positions) -> LeftOutGroups:
+        if units.count < 2 or (units.count == len(at) and not self.in_time and self.event is None):
             return LeftOutGroups()
         leaves_each_out = not self.in_time and units.count <= _FEW_CLUSTERS
-        folds = self._folds_of(units, at, units.count if leaves_each_out else FOLDS)
+        folds = self._folds_of(frame, units, at, units.count if leaves_each_out else FOLDS)
         return LeftOutGroups(units.of_row, folds.fold_of, folds.forward)
 
     def method(self, copies: bool, folds: int | None = None) -> str:
@@ -213,6 +234,9 @@ class Splitter:
             return f"leaving out whole {text.quoted(self.cluster)} clusters"
         if self.in_time:
             how = f"going forward in time by {text.quoted(self.order) if self.order else 'file order'}"
+        elif self.event is not None:
+            rows = "rows with their copies" if copies else "rows"
+            how = f"leaving out {rows} in {folds or FOLDS} folds with equal shares of events"
         elif copies:
             how = "leaving out each row with its copies"
         else:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from mlr_core.exports.model_file.schema import FORMAT, KIND, Coefficient, ModelF
 from mlr_core.model.fitting import Factor, FitResult, TermPool
 from mlr_core.model.fitting.covariance import Covariance
 from mlr_core.model.fitting.prediction_error import PredictionError
-from mlr_core.model.fitting.restoring import rounding_scales
+from mlr_core.model.fitting.restoring import restore_maximum, rounding_scales
 from mlr_core.model.fitting.saved import MaxLeverage, Origin, Saved
 
 MAX_MODEL_BYTES = 256 * 1024**2
@@ -129,6 +130,8 @@ def _model_of(file: ModelFile) -> Model:
     factor = Factor(r, np.array(file.factor.shift), file.factor.rows, file.factor.log_weights)
     recipe = from_version_0_2(file.recipe) if file.format < 3 else file.recipe
     bare = TermPool.of(design, factor, recipe)
+    if file.logistic:
+        restore_maximum(bare, file.terms, file.logistic.as_fitted(), file.logistic.separation)
     fit = bare.classical_result_with(file.terms)
     require(fit.asked == file.terms, "its terms lack their parts")
     require([entry.name for entry in fit.columns] == [entry.name for entry in file.coefficients], _MISMATCH)
@@ -149,6 +152,7 @@ def _model_of(file: ModelFile) -> Model:
         target_sign=file.target_sign,
         mixtures=file.mixtures,
         coverage=file.coverage,
+        auc=file.logistic.auc if file.logistic else None,
     )
     recipe = recipe.with_modelling(off=tuple(name for name in bare.candidates if name not in file.terms))
     _check_coefficients(bare.result_like(fit, saved.covariance), file.coefficients)
@@ -162,7 +166,7 @@ def _prediction_error(file: ModelFile) -> PredictionError | None:
     saved = file.prediction_error
     if saved is None:
         return None
-    return PredictionError(saved.rmse, saved.mae, saved.method, np.nan if saved.r2 is None else saved.r2)
+    return PredictionError(**saved.model_dump(exclude_none=True))
 
 
 def _covariance(file: ModelFile, fit: FitResult) -> Covariance:
@@ -172,8 +176,16 @@ def _covariance(file: ModelFile, fit: FitResult) -> Covariance:
         return fit.covariance
     root = np.array(robust.root, dtype=float).reshape(len(fit.columns), len(fit.columns))
     unsupported = np.array(robust.unsupported).T if robust.unsupported else None
-    return Covariance(
-        file.recipe.modelling.se, robust.label, root, robust.df, robust.lags, unsupported, robust.repaired
+    return replace(
+        fit.covariance,
+        kind=file.recipe.modelling.se,
+        label=robust.label,
+        root=root,
+        df=robust.df or np.inf,
+        lags=robust.lags,
+        unsupported=unsupported,
+        repaired=robust.repaired,
+        counted_clusters=robust.clusters,
     )
 
 
@@ -183,6 +195,8 @@ def _check_coefficients(model: FitResult, stated: tuple[Coefficient, ...]) -> No
     noise = rounding_scales(model)
     given = np.array([(coefficient.estimate, coefficient.se) for coefficient in stated], dtype=float).reshape(-1, 2)
     computed = model.coefficients[["estimate", "se"]].to_numpy()
+    if model.separation:  # an infinite estimate is saved as null
+        computed = np.where(np.isinf(computed), np.nan, computed)
     close = np.isclose(
         given,
         computed,

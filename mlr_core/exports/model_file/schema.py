@@ -17,12 +17,15 @@ from mlr_core.base import limits, text
 from mlr_core.base.values import DAYS_IN_THE_CALENDAR
 from mlr_core.choices.expressions.migration import keeping_its_meaning, keeping_their_values
 from mlr_core.choices.recipe import Computed, Frozen, Interval, Kind, Reading, Recipe, TargetTransform, Term, Variable
+from mlr_core.data.capabilities import FamilyName
+from mlr_core.data.event import Event
 from mlr_core.data.preparing import Coding, Design, Input
 from mlr_core.data.preparing import absorbed as fitted
 from mlr_core.data.preparing.mixtures import Mixture
 from mlr_core.data.preparing.series_design import SeriesDesign
 from mlr_core.exports.model_file.fields import MOST_ROWS, Count, Number, Size, are_distinct, require
 from mlr_core.exports.model_file.interval import SavedBalance, SavedCalibration
+from mlr_core.exports.model_file.logistic import SavedMaximum, Share
 from mlr_core.model.fitting.coverage import Coverage
 from mlr_core.model.fitting.target_facts import Sign
 from mlr_core.questions.cases import numbers_in
@@ -42,7 +45,7 @@ class Coefficient(Frozen):
     """A coefficient as people can read it in the file. Predictions come from the factor instead."""
 
     name: str
-    estimate: float
+    estimate: float | None
     se: float | None
 
 
@@ -124,6 +127,9 @@ class SavedError(Frozen):
     mae: Size
     method: str = Field(max_length=10_000)
     r2: float | None
+    log_loss: Size | None = None
+    auc: Share | None = None
+    brier: Share | None = None
 
 
 class SavedFactor(Frozen):
@@ -146,11 +152,13 @@ class RobustErrors(Frozen):
     """A robust covariance of the coefficients, as its square root, which the factor alone cannot give."""
 
     label: str
-    df: Count = Field(ge=1)
+    df: Annotated[Count, Field(ge=1)] | None
+    """None for a logistic model, whose tests are on the normal and χ²."""
     lags: Count | None
     root: tuple[tuple[float, ...], ...]
     unsupported: tuple[tuple[float, ...], ...] = ()
     repaired: bool = False
+    clusters: Count | None = None
 
 
 class SavedEffect(Frozen):
@@ -205,6 +213,8 @@ class ModelFile(Frozen):
     kind: Literal["MLR Workbench model"]
     format: Literal[1, 2, 3]
     target: Target
+    family: FamilyName = "linear"
+    event: Event | None = None
     coefficients: tuple[Coefficient, ...]
     terms: tuple[str, ...]
     unequal_variance: str | None
@@ -236,6 +246,7 @@ class ModelFile(Frozen):
     robust: RobustErrors | None
     factor: SavedFactor
     absorbed: SavedAbsorbed | None = None
+    logistic: SavedMaximum | None = None
 
     @cached_property
     def design(self) -> Design:
@@ -301,7 +312,7 @@ class ModelFile(Frozen):
                 as_read = replace(source, kind=kind)
                 suits = _levels_parse_as(source.choices, kind) and all(_suits(coding, as_read) for coding in codings)
             require(suits, f"{text.quoted(source.column)} is not coded and read as a {source.kind}")
-        numbers = [self.target.column] if self.weights is None else [self.target.column, self.weights]
+        numbers = list(filter(None, [None if self.event else self.target.column, self.weights]))
         require(all(kinds.get(name) == "number" for name in numbers), "its target or weights are not numbers")
 
     @model_validator(mode="after")
@@ -347,6 +358,23 @@ class ModelFile(Frozen):
         return self
 
     @model_validator(mode="after")
+    def _family_agrees(self) -> Self:
+        is_logistic = self.family == "logistic"
+        fault = "its family is another model's"
+        require(
+            (self.logistic is not None) == is_logistic and self.recipe.preparing.family in ("auto", self.family), fault
+        )
+        require(self.event is None or (self.event.column == self.target.column and not self.target.transform), fault)
+        require(self.robust is None or (self.robust.df is None) == is_logistic, fault)
+        if self.logistic is not None:
+            require(
+                self.event and self.format >= 3 and not (self.absorbed or self.calibration or self.reach_of_all), fault
+            )
+            require(self.logistic.suits(self.design, self.terms), "its separation is another model's")
+            require(self.recipe.modelling.se != "cluster" or (self.robust and self.robust.clusters), fault)
+        return self
+
+    @model_validator(mode="after")
     def _recipe_agrees(self) -> Self:
         choices = self.recipe.preparing
         size = len(self.coefficients)
@@ -354,7 +382,7 @@ class ModelFile(Frozen):
         require(chosen == (self.target.column, self.target.transform, self.weights), "its recipe is another model's")
         low, high = self.design.fitted_bounds
         same_kind = self.holds_lines == isinstance(choices.bounded, bool)
-        has_both_ends = None not in (self.bounds or ()) or not self.holds_lines
+        has_both_ends = None not in (self.bounds or ()) or not self.holds_lines or self.family != "linear"
         are_asked_for = bool(choices.bounded) == (self.bounds is not None)
         require(low < high and same_kind and has_both_ends and are_asked_for, "its bounds are another model's")
         require((self.robust is None) == (self.recipe.modelling.se == "classical"), "its standard errors are missing")

@@ -12,6 +12,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base.errors import ChoiceError, LimitError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import Input
 from mlr_core.exports.files import FilePath, save
 from mlr_core.exports.model_file.reader import check_opens, is_oversized
@@ -38,6 +39,8 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
     With `all_candidates` it also covers the terms that are off, so that they can be toggled without the data. A file
     from which a row could be recovered is refused, unless `allow_rare_rows` accepts that.
     """
+    if all_candidates:
+        capabilities.require("all_candidates", model)
     pool = model.pool
     max_leverage = model.region.max_leverage
     source = pool.prepared.source if pool.prepared else pool.saved
@@ -51,12 +54,15 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
     covariance = saved_fit.covariance
     reading = narrowed(model.origin.reading, design).model_dump(mode="json")
     triangle = [row[at:].tolist() for at, row in enumerate(factor.r)]
+    maximum = storing.maximum_fields(saved_fit)
     content = {
         "kind": KIND,
         "format": FORMAT,
         "target": {"column": model.target.column, "transform": model.target.transform},
+        "family": model.family.name,
+        "event": model.event.model_dump() if model.event else None,
         "coefficients": [
-            {"name": name, "estimate": estimate, "se": se if math.isfinite(se) else None}
+            {"name": name, "estimate": _finite(estimate), "se": _finite(se)}
             for name, estimate, se in saved_fit.coefficients[["estimate", "se"]].itertuples()
         ],
         "terms": list(saved_fit.asked),
@@ -89,6 +95,7 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
         "robust": _robust_errors(covariance) if covariance.robust else None,
         "factor": {"rows": factor.rows, "log_weights": factor.log_weights, "shift": factor.shift, "r": triangle},
         **storing.file_fields(design),
+        "logistic": None if maximum is None else maximum | {"auc": _finite(model.auc)},
     }
     data = ("".join(_json_pieces(content)) + "\n").encode(errors="replace")
     if is_oversized(data):
@@ -99,6 +106,10 @@ def model_bytes(model: Model, *, all_candidates: bool = False, allow_rare_rows: 
     return data
 
 
+def _finite(figure: float) -> float | None:
+    return figure if math.isfinite(figure) else None
+
+
 def _saved_input(source: Input) -> dict[str, Any]:
     return SavedInput.from_input(source).model_dump(exclude_defaults=True)
 
@@ -107,13 +118,17 @@ def _saved_error(error: PredictionError) -> dict[str, Any] | None:
     """The prediction error as it is saved. σ is not, as it follows from the factor."""
     if not (error.measured and math.isfinite(error.rmse)):
         return None
-    r2 = error.r2 if math.isfinite(error.r2) else None
-    return {"rmse": error.rmse, "mae": error.mae, "method": error.method, "r2": r2}
+    figures = {"rmse": error.rmse, "mae": error.mae, "method": error.method, "r2": _finite(error.r2)}
+    if error.of_probabilities:
+        figures |= {"log_loss": error.log_loss, "auc": _finite(error.auc), "brier": error.brier}
+    return figures
 
 
 def _robust_errors(covariance: Covariance) -> dict[str, Any]:
     unsupported = [] if covariance.unsupported is None else covariance.unsupported.T.tolist()
-    figures = {"label": covariance.label, "df": covariance.df, "lags": covariance.lags}
+    figures = {"label": covariance.label, "df": _finite(covariance.df), "lags": covariance.lags}
+    if covariance.counted_clusters:
+        figures["clusters"] = covariance.counted_clusters
     return figures | {"root": covariance.root.tolist(), "unsupported": unsupported, "repaired": covariance.repaired}
 
 

@@ -16,6 +16,7 @@ from mlr_core.model.checks.result import SEVERITY, Check, Test
 from mlr_core.model.fitting import FitResult, FittedRows
 from mlr_core.model.fitting.auxiliary import project
 from mlr_core.model.fitting.family import CheckName
+from mlr_core.model.fitting.logistic_rows import LogisticRows
 
 FEWEST_DF = 5
 _RESIDUAL_CHECKS: tuple[CheckName, ...] = ("linearity", "equal_variance", "normality", "independence")
@@ -53,22 +54,36 @@ class ReportCard:
 
 
 def without_rows(fit: FitResult, reason: str) -> ReportCard:
-    """The card of a model whose rows are not at hand. Only multicollinearity can be judged from the factor."""
-    overlap = collinearity.check(fit)
-    checks = (overlap if name == overlap.name else Check(name, "unknown", reason) for name in fit.family.checks)
-    return ReportCard(tuple(checks))
+    """The card of a model whose rows are not at hand. Only multicollinearity and the events can be judged."""
+    checks = [Check(name, "unknown", reason) for name in fit.family.checks]
+    checks.append(collinearity.check(fit))
+    if "events" in fit.family.checks:
+        from mlr_core.model.checks.logistic import events
+
+        checks.append(events.check(fit))
+    return ReportCard(_in_order(checks, fit))
 
 
 @one_blas_thread()
 def examine(fit: FitResult, rows: FittedRows) -> ReportCard:
     """A verdict for each check of the model's family; one that cannot be reached is "unknown", with the reason."""
-    wanted = fit.family.checks
-    residual_checks = _check_residuals(fit, rows) if set(wanted) & set(_RESIDUAL_CHECKS) else []
-    influence = Influence(rows, rows.leverage)
-    outlying = outliers.examine(influence)
-    by_name = {check.name: check for check in (*residual_checks, collinearity.check(fit), outlying.check)}
-    checks = tuple(by_name[name] for name in wanted)
-    return ReportCard(checks, influence, outlying.listed, outlying.suspects, outlying.notes)
+    influence: Influence
+    if isinstance(rows, LogisticRows):
+        from mlr_core.model.checks.logistic import card  # imported here, to keep a linear fit's start short
+
+        checks, influence, outlying = card.examine(fit, rows)
+    else:
+        residual_checks = _check_residuals(fit, rows) if set(fit.family.checks) & set(_RESIDUAL_CHECKS) else []
+        influence = Influence(rows, rows.leverage)
+        outlying = outliers.examine(influence)
+        checks = [*residual_checks, collinearity.check(fit), outlying.check]
+    return ReportCard(_in_order(checks, fit), influence, outlying.listed, outlying.suspects, outlying.notes)
+
+
+def _in_order(checks: list[Check], fit: FitResult) -> tuple[Check, ...]:
+    """The family's checks in its own order and under its own titles. Of two with one name, the later counts."""
+    by_name = {check.name: check for check in checks}
+    return tuple(replace(by_name[name], family=fit.family) for name in fit.family.checks)
 
 
 def _check_residuals(fit: FitResult, rows: FittedRows) -> list[Check]:

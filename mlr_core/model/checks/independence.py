@@ -73,7 +73,8 @@ def _group_finding(model: FitResult, alike: AlikeGroups) -> str:
         return f"{finding}; the {model.covariance.label} allow for that."
     subject = "the overall mean" if alike.term is None else text.quoted(alike.term)
     growth = f"the standard error of {subject} should be about {text.number(alike.growth, 2)} times as large"
-    return f"{finding}, so {growth}; cluster the errors by {text.quoted(alike.column)}, or absorb it."
+    absorbing = "" if model.family.gives_probabilities else ", or absorb it"
+    return f"{finding}, so {growth}; cluster the errors by {text.quoted(alike.column)}{absorbing}."
 
 
 def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:

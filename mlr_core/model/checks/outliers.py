@@ -22,8 +22,8 @@ from mlr_core.model.checks.result import Check, Test, Verdict
 
 WARN_COOK = 0.5
 FAIL_COOK = 1.0
-_FAR_OUT_P = 0.01
-_MOST_LISTED = 100
+FAR_OUT_P = 0.01
+MOST_LISTED = 100
 _MOST_NOTES = 10
 
 
@@ -51,18 +51,18 @@ class Outliers:
 def far_out_limit(influence: Influence) -> float:
     """The studentised residual that any of the rows would pass by chance in 1% of data sets."""
     rows = influence.rows
-    return -float(special.stdtrit(rows.df_residual - 1, _FAR_OUT_P / 2 / rows.n))
+    return -float(special.stdtrit(rows.df_residual - 1, FAR_OUT_P / 2 / rows.n))
 
 
 def examine(influence: Influence) -> Outliers:
     """Find the rows that steer the fit, lie far from it or have leverage 1, and judge them."""
-    ranked = influence.most_influential(_MOST_LISTED)
+    ranked = influence.most_influential(MOST_LISTED)
     full_leverage = np.flatnonzero(influence.leverage == 1)
     distances = np.abs(influence.studentized)
     far = np.flatnonzero(distances > far_out_limit(influence))
     far = far[np.argsort(-distances[far], kind="stable")]
     steering = ranked[influence.cooks_d[ranked] > WARN_COOK]
-    listed = influence.table(np.unique(np.concatenate([ranked[:1], steering, far[:_MOST_LISTED], full_leverage])))
+    listed = influence.table(np.unique(np.concatenate([ranked[:1], steering, far[:MOST_LISTED], full_leverage])))
     lone = _lone_rows(influence, full_leverage)
     verdict, message, suspects = _judge(influence, ranked, far, lone)
     notes = [
@@ -72,8 +72,8 @@ def examine(influence: Influence) -> Outliers:
     rest = lone[_MOST_NOTES:]
     if rest:
         notes.append(Note(f"Leverage is 1 in {text.count(len(rest), 'more row')} too.", "leverage_one"))
-    if len(far) > _MOST_LISTED:
-        notes.append(Note(f"Of {len(far):,} rows that lie far from the fit, the {_MOST_LISTED} furthest are listed."))
+    if len(far) > MOST_LISTED:
+        notes.append(Note(f"Of {len(far):,} rows that lie far from the fit, the {MOST_LISTED} furthest are listed."))
     check = Check("outliers", verdict, message, _tests(influence, ranked))
     return Outliers(check, listed.sort_values("cooks_d", ascending=False, kind="stable"), suspects, tuple(notes))
 
@@ -94,14 +94,14 @@ def _judge(
         verdict: Verdict = "fail" if cooks[0] > FAIL_COOK else "warn"
         limit = FAIL_COOK if verdict == "fail" else WARN_COOK
         rows = tuple(numbers[ranked[cooks > limit]].tolist())
-        return verdict, _steering_message(influence, ranked[:1], rows), rows
+        return verdict, steering_message(influence, ranked[:1], rows), rows
     if len(far):
         rows = tuple(numbers[far].tolist())
         furthest = abs(influence.studentized[far[0]])
         size = "over 100" if furthest > 100 else text.number(furthest, 2)
         lie = f"lies {size}" if len(far) == 1 else f"lie up to {size}"
         message = (
-            f"{_rows_as_subject(rows)} {lie} standard deviations from the fit of the other rows, "
+            f"{rows_as_subject(rows)} {lie} standard deviations from the fit of the other rows, "
             "more than chance explains; no single row steers the coefficients, but such misses widen every interval."
         )
         return "warn", message, rows
@@ -130,13 +130,14 @@ def named_rows(numbers: Sequence[int]) -> str:
     return f"{'row' if len(numbers) == 1 else 'rows'} {listed}"
 
 
-def _rows_as_subject(numbers: Sequence[int]) -> str:
+def rows_as_subject(numbers: Sequence[int]) -> str:
+    """Rows as the start of a sentence: by their numbers if they are few, else by their count and the first."""
     if len(numbers) > 3:
         return f"{len(numbers):,} rows, such as row {numbers[0]:,},"
     return named_rows(numbers).capitalize()
 
 
-def _steering_message(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:
+def steering_message(influence: Influence, worst: Positions, rows: tuple[int, ...]) -> str:
     """The message on the row that steers the fit most.
 
     Its move is in the standard errors of the model's own table, whereas DFBETAS uses those without the row.

@@ -1,11 +1,12 @@
 """What every check returns, and the rule that turns evidence into a verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mlr_core.base import text
-from mlr_core.model.fitting.family import CheckName
+from mlr_core.data.capabilities import FamilyName
+from mlr_core.model.fitting.family import LINEAR, CheckName, Family
 
 Verdict = Literal["ok", "warn", "fail", "unknown"]
 
@@ -18,8 +19,23 @@ TITLES: dict[CheckName, str] = {
     "collinearity": "Multicollinearity",
     "outliers": "Outliers",
 }
+"""The titles of a linear model's checks."""
+_TITLES_BY_FAMILY: dict[FamilyName, dict[CheckName, str]] = {
+    "logistic": {
+        "linearity": "Linearity of the logit",
+        "calibration": "Calibration",
+        "events": "Enough events",
+        "outliers": "Influence",
+    }
+}
 SEVERITY: dict[Verdict, int] = {"ok": 0, "unknown": 1, "warn": 2, "fail": 3}
 FEW_ROWS = 30
+
+
+def titles_for(family: Family) -> dict[CheckName, str]:
+    """The titles of a family's checks, in their order on the card."""
+    titles = TITLES | _TITLES_BY_FAMILY.get(family.name, {})
+    return {name: titles[name] for name in family.checks}
 
 
 @dataclass(frozen=True)
@@ -52,10 +68,11 @@ class Check:
     """The assumption is broken, but the chosen standard errors do not rely on it."""
     group: str | None = None
     """The column within whose levels the residuals are alike."""
+    family: Family = field(default=LINEAR, repr=False)
 
     @property
     def title(self) -> str:
-        return TITLES[self.name]
+        return _TITLES_BY_FAMILY.get(self.family.name, {}).get(self.name) or TITLES[self.name]
 
     @property
     def flagged(self) -> bool:

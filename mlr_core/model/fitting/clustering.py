@@ -3,8 +3,10 @@
 A row's score is its columns times its weight and residual. The meat is Σ s sᵀ over the clusters, where s is the sum of
 a cluster's scores. With two columns it is the sum of their meats less the meat of their intersection (Cameron, Gelbach
 and Miller). The small-sample factor is fixest's, G/(G − 1) × (n − 1)/df, where G is the smaller number of clusters.
+For a logistic model it is G/(G − 1) alone.
 """
 
+import math
 from collections.abc import Sequence
 from functools import partial, reduce
 from typing import NamedTuple
@@ -50,7 +52,8 @@ def clustered_meat(solution: Solution, prepared: Prepared, rows_of: RowsOf, colu
     orthonormal_sums = (scores @ solution.r_inverse for scores in sums)
     meats = [scores.T @ scores for scores in orthonormal_sums]
     meat = meats[0] if len(meats) == 1 else meats[0] + meats[1] - meats[2]
-    df = solution.df_residual + blocks[0].nested_df
+    # Where the dispersion is not estimated, the coefficients cost nothing.
+    df = solution.df_residual + blocks[0].nested_df if math.isfinite(solution.test_df) else solution.rows - 1
     return ClusteredMeat(meat * fewest / (fewest - 1) * (solution.rows - 1) / df, meats[: len(columns)], counts)
 
 

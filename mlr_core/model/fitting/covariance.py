@@ -21,6 +21,7 @@ from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Prepared
 from mlr_core.data.splitting.order import repeats_in, time_order
 from mlr_core.model.fitting.clustering import clustered_meat
+from mlr_core.model.fitting.logistic_rows import rows_against
 from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
 from mlr_core.model.fitting.solution import Solution
 from mlr_core.model.fitting.support import RowsOf, unsupported_directions, unsupported_within
@@ -41,8 +42,8 @@ class Covariance:
     """For a table's heading, such as 'robust (HC3) standard errors'."""
     root: Floats
     """(k, k): root @ root.T is the covariance of the solution's `slopes`."""
-    df: int
-    """The degrees of freedom of t and F."""
+    df: float
+    """The degrees of freedom of t and F: a whole number, or infinite where the tests are on the normal and χ²."""
     lags: int | None = None
     """The number of lags of Newey–West errors; None for other kinds."""
     unsupported: Floats | None = None
@@ -52,6 +53,15 @@ class Covariance:
     """
     repaired: bool = False
     """Whether two-way clusters gave negative variances, which were set to zero."""
+    counted_clusters: int | None = None
+    """The number of clusters, where `df` does not tell it."""
+    separated: bool = False
+    """Whether `unsupported` also holds directions along which the outcomes are separated."""
+
+    @property
+    def clusters(self) -> int:
+        """The number of clusters behind clustered errors; with two columns, the smaller number."""
+        return self.counted_clusters or int(self.df) + 1
 
     @property
     def robust(self) -> bool:
@@ -61,19 +71,25 @@ class Covariance:
     @property
     def trusted(self) -> bool:
         """Whether these errors are robust, and rest on enough clusters to allow for anything."""
-        return self.robust and (self.kind != "cluster" or self.df + 1 >= CLUSTERS_PER_COLUMN)
+        return self.robust and (self.kind != "cluster" or self.clusters >= CLUSTERS_PER_COLUMN)
 
     @property
     def why_unsupported(self) -> str:
         """The reason to show for an estimate that depends on an `unsupported` direction."""
+        if self.separated:
+            return "it rests on rows that all have the same outcome, so it has no finite estimate"
         unit = "cluster" if self.kind == "cluster" else "row"
         return f"it could not be estimated without one of the {unit}s, so robust errors cannot measure its uncertainty"
 
 
 def classical(solution: Solution) -> Covariance:
     """The covariance under independent errors of equal variance."""
-    sigma = math.sqrt(solution.rss / solution.df_residual)
-    return Covariance("classical", "classical standard errors", sigma * solution.r_inverse, solution.df_residual)
+    root = math.sqrt(solution.dispersion) * solution.r_inverse
+    undetermined = solution.undetermined
+    label = "classical standard errors"
+    return Covariance(
+        "classical", label, root, solution.test_df, None, undetermined, separated=undetermined is not None
+    )
 
 
 def robust(solution: Solution, prepared: Prepared, choices: Modelling, cluster: str | None = None) -> Covariance:
@@ -83,17 +99,21 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling, cluster: 
     """
     clusters = prepared.choices.clusters if cluster is None else (cluster,)
     n = solution.rows
-    df = solution.df_residual
+    df = solution.test_df
+    counted_clusters = None
     kind = choices.se
     lags = None
-    rows_of: RowsOf = partial(FittedRows, prepared.design, prepared.rules, solution)
+    rows_of: RowsOf = partial(rows_against, prepared.design, prepared.rules, solution)
     if prepared.design.absorbed:  # one block, whose passes can share their work
         rows_of = partial(_same_rows, rows_of(frame_for("absorbing", prepared.source)))
     if kind == "cluster":
         meat, one_way, counts = clustered_meat(solution, prepared, rows_of, clusters)
         by = " and ".join(f"{name} ({count:,} clusters)" for name, count in zip(clusters, counts, strict=True))
         label = f"standard errors clustered by {by}"
-        df = min(counts) - 1
+        if math.isinf(df):
+            counted_clusters = min(counts)
+        else:
+            df = min(counts) - 1
     elif kind == "hac":
         lags = math.floor(4 * (n / 100) ** (2 / 9)) if choices.lags is None else choices.lags
         if lags >= n:
@@ -107,17 +127,18 @@ def robust(solution: Solution, prepared: Prepared, choices: Modelling, cluster: 
             )
         meat = sum(prepared.source.map(partial(_white_meat, rows_of, kind)), np.zeros_like(solution.r))
         if kind == "hc1":
-            meat *= n / df
+            meat *= n / solution.df_residual
         label = f"robust ({kind.upper()}) standard errors"
     ways = zip(clusters, one_way, strict=True) if kind == "cluster" else [(None, meat)]
-    directions = []
+    undetermined = solution.undetermined
+    directions = [] if undetermined is None else list((solution.r @ undetermined).T)
     for column, way_meat in ways:
         directions += _find_unsupported(solution, prepared, rows_of, column, way_meat)
     unsupported = None
     if directions:
         unsupported = solution.r_inverse @ linalg.orth(np.array(directions).T, _ZERO_MEAT_TOLERANCE)
     root, repaired = _sandwich_root(meat, solution)
-    return Covariance(kind, label, root, df, lags, unsupported, repaired)
+    return Covariance(kind, label, root, df, lags, unsupported, repaired, counted_clusters, undetermined is not None)
 
 
 def _same_rows(rows: FittedRows, block: pd.DataFrame) -> FittedRows:

@@ -6,9 +6,9 @@ blocks of rows merge into the factor of them all, so the rows need never be in m
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,11 @@ class Factor:
     """Σ log w, which the likelihood needs."""
     sample: pd.DataFrame | None = None
     """For data beyond memory: some of the rows, on which the prediction error is measured."""
+
+    @cached_property
+    def iterated(self) -> dict[Hashable, object]:
+        """The fits to these rows that took more than the factor, by their columns. All who share it share them."""
+        return {}
 
     @property
     def mean_weight(self) -> float:

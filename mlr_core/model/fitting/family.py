@@ -1,20 +1,29 @@
 """The family of a model: what kind of target it has, and all that follows from that.
 
-The linear (Gaussian) family is the only one. A transformed target, such as log(y), is a linear model of the transformed
-values, so the transform is no part of the family.
+There are two: linear (Gaussian) and logistic (binomial with the logit link). A transformed target, such as log(y), is a
+linear model of the transformed values, so the transform is no part of the family.
 """
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
+from scipy import special
 
 from mlr_core.base.values import Flags, Floats
 from mlr_core.data.capabilities import FamilyName
 
-CheckName = Literal["linearity", "equal_variance", "normality", "independence", "collinearity", "outliers"]
+CheckName = Literal[
+    "linearity", "equal_variance", "normality", "independence", "collinearity", "outliers", "calibration", "events"
+]
+Figures = TypeVar("Figures")
+"""One number, or an array or a series of them."""
+LEAST_PROBABILITY = 1e-6
+"""In the log loss, what happened counts as at least this likely, so that one sure miss is not infinitely bad."""
+_CERTAIN_LOG_ODDS = 50.0
+"""Lower log-odds than minus this give a probability of exactly 0."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,10 @@ class FitStatistics:
     df_residual: int
     within_r2: float
     """The R² of what absorbed effects leave. The other figures count those effects, but F tests only the terms."""
+    deviance: float = math.nan
+    null_deviance: float = math.nan
+    pseudo_r2: float = math.nan
+    """McFadden's: the share of the null deviance that the terms remove. These three are for a logistic model."""
 
 
 class FitTotals(NamedTuple):
@@ -65,6 +78,18 @@ class Family(ABC):
     """The lowest and the highest value that the target can have."""
     checks: tuple[CheckName, ...]
     """The checks on the report card, in their order there."""
+    title: str
+    """The method's name at the head of a table."""
+    symbol: str
+    """The symbol of one coefficient's test."""
+    joint_symbol: str
+    """The symbol of the test of several at once."""
+    gives_probabilities: bool = False
+    """Whether a prediction is the probability of an event, and a coefficient the logarithm of an odds ratio."""
+
+    def joint_statistic(self, f: Figures, df: Any) -> Figures:
+        """The statistic that goes by `joint_symbol`, from a test's F and its degrees of freedom."""
+        return f
 
     def in_range(self, target: Floats) -> Flags:
         """Which of these values the target can have. A blank or an infinity is not among them."""
@@ -95,6 +120,9 @@ class Linear(Family):
     """A target that can be any number, with normal errors about its mean: least squares."""
 
     name = "linear"
+    title = "Linear regression"
+    symbol = "t"
+    joint_symbol = "F"
     target_range = (-math.inf, math.inf)
     checks = ("linearity", "equal_variance", "normality", "independence", "collinearity", "outliers")
 
@@ -131,4 +159,49 @@ class Linear(Family):
         )
 
 
+class Logistic(Family):
+    """A target that is 1 for an event and 0 otherwise, whose log-odds are linear in the terms."""
+
+    name = "logistic"
+    title = "Logistic regression"
+    symbol = "z"
+    joint_symbol = "χ²"
+    gives_probabilities = True
+    target_range = (0.0, 1.0)
+    checks = ("linearity", "calibration", "events", "independence", "collinearity", "outliers")
+
+    def joint_statistic(self, f: Figures, df: Any) -> Figures:
+        return cast(Figures, f * df)
+
+    def link(self, mean: Floats) -> Floats:
+        return np.asarray(special.logit(mean))
+
+    def inverse_link(self, linear_predictor: Floats) -> Floats:
+        return np.where(linear_predictor < -_CERTAIN_LOG_ODDS, 0.0, special.expit(linear_predictor))
+
+    def loss(self, actual: Floats, predicted: Floats) -> Floats:
+        of_outcome = np.where(actual == 1, predicted, 1 - predicted)
+        return np.asarray(-np.log(np.maximum(of_outcome, LEAST_PROBABILITY)))
+
+    def statistics(self, totals: FitTotals) -> FitStatistics:
+        parameters = totals.n - totals.df_residual
+        return FitStatistics(
+            r2=math.nan,
+            adj_r2=math.nan,
+            sigma=math.nan,
+            f=totals.f,
+            p=totals.p,
+            aic=totals.loss + 2 * parameters,
+            bic=totals.loss + math.log(totals.n) * parameters,
+            df_model=totals.df_model,
+            df_residual=totals.df_residual,
+            within_r2=math.nan,
+            deviance=totals.loss,
+            null_deviance=totals.null_loss,
+            pseudo_r2=1 - totals.loss / totals.null_loss,
+        )
+
+
 LINEAR = Linear()
+LOGISTIC = Logistic()
+FAMILIES: dict[FamilyName, Family] = {"linear": LINEAR, "logistic": LOGISTIC}

@@ -11,9 +11,9 @@ from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import ModelKind
 from mlr_core.data.preparing import Design, Prepared
-from mlr_core.model.fitting import covariance, gradient
+from mlr_core.model.fitting import covariance, gradient, logistic
 from mlr_core.model.fitting.factor import Factor
-from mlr_core.model.fitting.family import LINEAR, Family
+from mlr_core.model.fitting.family import FAMILIES, LINEAR, Family
 from mlr_core.model.fitting.result import FitResult
 from mlr_core.model.fitting.saved import Saved
 from mlr_core.model.fitting.solution import Solution
@@ -24,7 +24,8 @@ from mlr_core.reading import Source
 class Fitter(Solver):
     """A solver that makes whole fits, with the recipe's standard errors.
 
-    It needs `prepared`, and through it the rows, only for robust errors. A model file brings `saved` in its place.
+    It needs `prepared`, and through it the rows, only for robust errors and for a family that iterates. A model file
+    brings `saved` in its place.
     """
 
     def __init__(
@@ -38,7 +39,7 @@ class Fitter(Solver):
         super().__init__(design, factor, recipe)
         self.prepared = prepared
         self.saved = saved
-        self.family: Family = LINEAR
+        self.family: Family = FAMILIES[design.family]
 
     def with_recipe(self, recipe: Recipe) -> "Fitter":
         """The same rows and candidates under other modelling choices."""
@@ -76,7 +77,17 @@ class Fitter(Solver):
             )
         if solution.df_residual < 1:
             raise _too_few_rows(solution)
-        return gradient.solve_by_descent(solution) if self.recipe.modelling.solver == "gradient" else solution
+        if self.recipe.modelling.solver == "gradient":
+            capabilities.require("gradient_descent", self)
+            return gradient.solve_by_descent(solution)
+        return self.of_family(solution)
+
+    def of_family(self, least_squares: Solution) -> Solution:
+        """The family's own solution for the columns of a least-squares one."""
+        if self.family is LINEAR:
+            return least_squares
+        with one_blas_thread():
+            return logistic.solve(self, least_squares, self.prepared, self)
 
     def result(self, solution: Solution, errors: covariance.Covariance | None = None) -> FitResult:
         """The fit that has this solution and these errors, or by default classical ones."""

@@ -56,7 +56,7 @@ class Estimates(NamedTuple):
     t: Floats
     low: Floats
     high: Floats
-    df: int
+    df: float
     withheld: Flags
     """True where robust errors cannot measure the uncertainty: see `Covariance.why_unsupported`."""
     estimable: Flags
@@ -106,6 +106,20 @@ def with_errors(estimates: Estimates, se: Floats, confidence: float) -> Estimate
         return estimates._replace(se=se, t=value / se, low=value - margin, high=value + margin)
 
 
+def at_the_limit(estimates: Estimates, combine: Combination, solution: Solution) -> Estimates:
+    """Put ±∞ in place of the estimates that run away under separation, and NaN for those that it leaves open."""
+    runaway = solution.runaway
+    undetermined = solution.undetermined
+    if runaway is None or undetermined is None:
+        return estimates
+    is_open = _lengths_of(combine, undetermined) > UNSUPPORTED_SHARE * _lengths_of(combine, solution.r_inverse)
+    drift = combine(runaway)
+    limits = np.where(
+        np.abs(drift) > UNSUPPORTED_SHARE * _lengths_of(combine, np.diag(runaway)), np.copysign(np.inf, drift), np.nan
+    )
+    return estimates._replace(estimate=np.where(is_open, limits, estimates.estimate))
+
+
 def wald(combine: Combination, offset: Floats | float, solution: Solution, covariance: Covariance) -> FTest:
     """The joint test that all of `combine(slopes) + offset` are zero. The combinations must be independent."""
     values = combine(solution.slopes) + offset
@@ -148,13 +162,12 @@ def term_test(name: str, solution: Solution, covariance: Covariance, candidates:
 
 
 def overall_test(solution: Solution, covariance: Covariance, design: Design) -> FTest:
-    """The F test of whether the terms together explain anything."""
+    """The F test of whether the terms together explain anything. In a logistic model it compares likelihoods."""
     columns = solution.columns[1:] if solution.intercept else solution.columns
     if covariance.robust or solution.exact or not columns:
         test = drop_test(solution.asked, solution, covariance)
         return _withheld_if_unreliable(test, columns, solution, covariance, design)
-    residual_variance = solution.rss / solution.df_residual
-    return FTest(len(columns), solution.explained / len(columns) / residual_variance)
+    return FTest(len(columns), solution.explained / len(columns) / solution.dispersion)
 
 
 def _withheld_if_unreliable(
@@ -179,8 +192,8 @@ def why_withheld(columns: Sequence[DesignColumn], df: int, covariance: Covarianc
             name = text.quoted(":".join(variable.name for variable in variables))
             qualifier = "about" if len(codings) > 1 else "only"
             return f"the rarest level of {name} has {qualifier} {text.count(fewest, 'row')}"
-    if covariance.kind == "cluster" and covariance.df + 1 < CLUSTERS_PER_COLUMN * df:
-        return f"{covariance.df + 1} clusters are too few to test {df} columns at once"
+    if covariance.kind == "cluster" and covariance.clusters < CLUSTERS_PER_COLUMN * df:
+        return f"{covariance.clusters} clusters are too few to test {df} columns at once"
     return ""
 
 
@@ -198,11 +211,11 @@ def drop_test(terms: Collection[str], solution: Solution, covariance: Covariance
             linalg.null_space(spans / np.linalg.norm(spans, axis=1)[:, None], rcond=_SINGULAR_TOLERANCE).T * norms
         )
         return wald(lambda slopes: contrasts @ slopes[places], 0.0, solution, covariance)
-    if 2 * len(places) > len(solution.columns) and not (covariance.robust or solution.exact):
+    if 2 * len(places) > len(solution.columns) and not (covariance.robust or solution.exact or covariance.separated):
         # Most of the columns go, so it is quicker to refit the others and see what is lost.
         others = np.column_stack([np.delete(solution.r, places, axis=1), solution.qty])
         extra_rss = packed_r(others)[-1, -1] ** 2
-        return FTest(len(places), extra_rss / len(places) / (solution.rss / solution.df_residual))
+        return FTest(len(places), extra_rss / len(places) / solution.dispersion)
     return wald(lambda slopes: slopes[places], 0.0, solution, covariance)
 
 
@@ -220,7 +233,7 @@ def _chi_square(values: Floats, root: Floats, robust: bool) -> float:
     return float(whitened @ whitened)
 
 
-def tests_table(tests: dict[str, FTest], df_residual: int | Floats) -> pd.DataFrame:
+def tests_table(tests: dict[str, FTest], df_residual: float | Floats) -> pd.DataFrame:
     """The tests as a table by term, with the columns df, f, p, log_p and withheld."""
     df = np.array([test.df for test in tests.values()], dtype=int)
     f = np.array([test.f for test in tests.values()], dtype=float)

@@ -4,6 +4,8 @@ Q is the model's weighted columns made orthonormal, and r its weighted residuals
 from the full fit by δ = (Q_t'Q_t)⁻¹ Q_t'r_t, so a left-out row q misses by r − qδ, with variance
 σ² (1 + q (Q_t'Q_t)⁻¹ q'). For one row of leverage h that is r / (1 − h), with variance σ² / (1 − h). Left out with its
 copies, m rows in all, it misses by r / (1 − mh). Absorbed effects are first fitted again to the training rows.
+
+For a logistic model the same δ is one Newton step. That is close for many rows; with few, each fold is refitted.
 """
 
 from collections.abc import Iterator
@@ -17,6 +19,8 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing.demeaning import solve_effects
 from mlr_core.data.splitting import LeftOutGroups, Splitter
+from mlr_core.model.fitting.logistic_folds import left_out_log_odds, needs_refits
+from mlr_core.model.fitting.logistic_rows import LogisticRows
 from mlr_core.model.fitting.rows import FULL_LEVERAGE, FittedRows
 
 _NEGLIGIBLE = 1 - FULL_LEVERAGE
@@ -33,12 +37,14 @@ class LeftOutErrors:
     """
 
     errors: Floats
-    """The actual value less the left-out prediction, on the fitted scale."""
+    """The actual value less the left-out prediction, on the fitted scale. For a logistic model, read `predicted`."""
     precision: Floats
     """σ² over the variance of the weighted error: 1 − leverage for a row that is left out alone."""
     splitter: Splitter
     """The splitter that the rows were left out by, which is a relaxed one if the model needs that."""
     groups: LeftOutGroups
+    predicted: Floats
+    """The left-out linear predictor."""
 
     @classmethod
     @one_blas_thread()
@@ -47,12 +53,19 @@ class LeftOutErrors:
         in_use = np.arange(len(rows.block))[rows.at]
         groups = splitter.left_out_by_model(rows.block, in_use)
         if groups.folds:
-            errors, precision = _by_group(rows, groups)
+            if isinstance(rows, LogisticRows) and needs_refits(rows, groups):
+                predicted = left_out_log_odds(rows, groups)
+                errors = rows.residuals - (predicted - rows.fitted)
+                precision = np.where(np.isnan(predicted), np.nan, 1.0)
+            else:
+                errors, precision = _by_group(rows, groups)
+                predicted = rows.less(errors)
             predicted_share = np.isfinite(errors).sum() / sum(map(len, groups.folds))
             if splitter.independent or predicted_share >= _MIN_PREDICTED_SHARE:
-                return cls(errors, precision, splitter, groups)
+                return cls(errors, precision, splitter, groups, predicted)
         elif splitter.independent or (splitter.grouped and _differ(rows, splitter)):
-            return cls(*one_by_one(rows, groups.copies), splitter, groups)
+            errors, precision = one_by_one(rows, groups.copies)
+            return cls(errors, precision, splitter, groups, rows.less(errors))
         return cls.of(rows, splitter.relaxed())
 
 

@@ -1,6 +1,6 @@
 """The candidate terms of one table, ready to be fitted in any combination."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import pandas as pd
@@ -15,9 +15,12 @@ from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.factor import Factor, factor_of
 from mlr_core.model.fitting.family import Family
 from mlr_core.model.fitting.fitter import Fitter
+from mlr_core.model.fitting.logistic import LogisticSolution
+from mlr_core.model.fitting.logistic_rows import rows_against
 from mlr_core.model.fitting.result import FitResult
 from mlr_core.model.fitting.rows import FittedRows
 from mlr_core.model.fitting.saved import Saved
+from mlr_core.model.fitting.score_tests import score_tests
 from mlr_core.model.fitting.solver import Solver
 from mlr_core.model.fitting.support import RowsOf
 from mlr_core.model.fitting.terms import Candidates
@@ -158,8 +161,15 @@ class TermPool:
         return self.fitter.result(self.fitter.solution(terms))
 
     def trial_with(self, terms: Iterable[str]) -> FitResult:
-        """A fit of these terms to compare with another: by the exact solver, with classical errors, never refused."""
-        return self.fitter.result(self.fitter.solve(terms))
+        """A fit of these terms to compare with another: by the exact solver, with classical errors.
+
+        It is never refused for having too few rows.
+        """
+        return self.fitter.result(self.fitter.of_family(self.fitter.solve(terms)))
+
+    def score_tests(self, fit: FitResult, terms: Sequence[str]) -> dict[str, tuple[float, int]]:
+        """The score test of adding each term to a logistic fit, as its χ² and df. They share one pass over the rows."""
+        return score_tests(self.fitter, fit.solution, terms)
 
     def result_like(self, fit: FitResult, covariance: Covariance | None = None) -> FitResult:
         """The estimates of a fit to these rows under this pool's choices, with given errors or else the recipe's."""
@@ -198,4 +208,10 @@ class TermPool:
     def rows_against(self, fit: FitResult, frame: pd.DataFrame) -> FittedRows:
         """The residuals, fitted values and leverage of a fit. `frame` is the pool's whole table."""
         assert self.prepared is not None
-        return FittedRows(self.design, self.prepared.rules, fit.solution, frame)
+        return rows_against(self.design, self.prepared.rules, fit.solution, frame)
+
+    def least_squares_rows(self, fit: FitResult, frame: pd.DataFrame) -> FittedRows:
+        """The rows against least squares on a fit's columns, whose geometry does not depend on the target."""
+        assert self.prepared is not None
+        solution = fit.solution.least_squares if isinstance(fit.solution, LogisticSolution) else fit.solution
+        return FittedRows(self.design, self.prepared.rules, solution, frame)

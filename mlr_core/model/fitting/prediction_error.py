@@ -18,6 +18,20 @@ class PredictionError:
     """The R² of the same predictions, on the scale of the model's own R²."""
     measured: bool = True
     """False where no rows could be left out, so that the figures come from σ."""
+    log_loss: float = math.nan
+    auc: float = math.nan
+    brier: float = math.nan
+    """These three are for probabilities. Their `rmse` is the root of the Brier score."""
+
+    @property
+    def of_probabilities(self) -> bool:
+        """Whether the predictions are probabilities, which go by their AUC and log loss."""
+        return not math.isnan(self.log_loss)
+
+    @classmethod
+    def unknown(cls) -> "PredictionError":
+        """The error of a model that has no rows to leave out, and no σ to stand in for them."""
+        return cls(math.nan, math.nan, "not measured, as there are no rows to leave out", measured=False)
 
     @classmethod
     def from_sigma(cls, sigma: float, target: str) -> "PredictionError":
@@ -28,5 +42,11 @@ class PredictionError:
     @property
     def sentence(self) -> str:
         """The figures and their method in one sentence."""
+        if math.isnan(self.rmse):
+            return f"Prediction error: {self.method}."
+        if self.of_probabilities:
+            figures = f"AUC {text.fixed(self.auc)}, log loss {text.number(self.log_loss)}"
+            figures += f", Brier score {text.number(self.brier)}"
+            return f"On new rows: {figures} ({self.method})."
         figures = f"RMSE {text.number(self.rmse)}, MAE {text.number(self.mae)}"
         return f"Prediction error: {figures} ({self.method})."

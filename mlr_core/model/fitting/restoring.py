@@ -1,16 +1,29 @@
 """The algebra that opening a model file needs: how far rounding may move a coefficient, and what format 1 left out."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from mlr_core.base.values import Floats
 from mlr_core.model.fitting.covariance import Covariance
+from mlr_core.model.fitting.likelihood import Maximum
+from mlr_core.model.fitting.logistic import LogisticSolution, remember
+from mlr_core.model.fitting.pool import TermPool
 from mlr_core.model.fitting.result import FitResult
+from mlr_core.model.fitting.separation import Separation
 
 # A file holds a root of the sandwich's meat, whose zeros are therefore only good to the root of the rounding.
 _ZERO_VARIANCE = 1e-6
+
+
+def restore_maximum(pool: TermPool, terms: Iterable[str], maximum: Maximum, separation: Separation | None) -> None:
+    """Let a pool without rows know the logistic fit of these terms."""
+    least_squares = pool.fitter.solve(terms)
+    if len(least_squares.columns) != len(maximum.slopes):
+        raise ValueError("its slopes are another model's")
+    remember(LogisticSolution.of(least_squares, maximum, pool.factor, separation), pool.factor)
 
 
 def rounding_scales(fit: FitResult) -> Floats:

@@ -17,6 +17,7 @@ from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Modelling, Recipe, Variable
 from mlr_core.data.capabilities import ModelKind
+from mlr_core.data.event import Event
 from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.data.preparing.coded import CodedRows, Norm
 from mlr_core.model.fitting import inference, inflation
@@ -28,10 +29,12 @@ from mlr_core.model.fitting.distributions import f_log_p
 from mlr_core.model.fitting.factor import Factor
 from mlr_core.model.fitting.family import LINEAR, Family, FitStatistics, FitTotals
 from mlr_core.model.fitting.inference import Estimates
+from mlr_core.model.fitting.logistic import LogisticSolution
 from mlr_core.model.fitting.moments import input_moments, variable_moments
 from mlr_core.model.fitting.named_dummies import formula_for
 from mlr_core.model.fitting.overlap import Overlap
 from mlr_core.model.fitting.predictor import LinearPredictor
+from mlr_core.model.fitting.separation import Separation
 from mlr_core.model.fitting.solution import Alias, Solution
 from mlr_core.model.fitting.solver import Solver
 from mlr_core.model.fitting.target_facts import Balance, Sign
@@ -41,6 +44,7 @@ OPTIMISM = (
     "The terms were chosen by looking at this data, so these p-values are optimistic and the intervals too narrow."
 )
 _COEFFICIENT_COLUMNS = pd.Index(["estimate", "se", "t", "p", "low", "high"])
+_COLUMNS_WITH_ODDS = pd.Index([*_COEFFICIENT_COLUMNS, "odds_ratio", "odds_low", "odds_high"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,6 +117,7 @@ class FitResult:
 
     @property
     def rss(self) -> float:
+        """The residual sum of squares; for a logistic model, the deviance."""
         return self.solution.rss
 
     @property
@@ -121,8 +126,15 @@ class FitResult:
         return self.solution.explained
 
     @property
+    def dispersion(self) -> float:
+        """What a fall in `rss` is measured against: σ², or 1 for a logistic model."""
+        return self.solution.dispersion
+
+    @property
     def sigma(self) -> float:
-        """The residual standard deviation."""
+        """The residual standard deviation; NaN in a family that has none."""
+        if math.isinf(self.solution.test_df):
+            return math.nan
         return 0.0 if self.exact else math.sqrt(self.rss / self.df_residual)
 
     @property
@@ -183,6 +195,16 @@ class FitResult:
         return variable
 
     @property
+    def event(self) -> Event | None:
+        """The level of a yes/no target that counts as 1; None for a target that is used as a number."""
+        return self.design.event
+
+    @property
+    def separation(self) -> Separation | None:
+        """The rows whose outcome the terms tell without fail, such as those of a level without events; else None."""
+        return self.solution.separation if isinstance(self.solution, LogisticSolution) else None
+
+    @property
     def n(self) -> int:
         return self.solution.rows
 
@@ -203,7 +225,10 @@ class FitResult:
 
     @cached_property
     def estimates(self) -> Floats:
-        """The coefficients as they are reported, in the order of `columns`."""
+        """The coefficients as they are reported, in the order of `columns`.
+
+        Under separation a large number stands in for each infinite one, so that they still give the predictions.
+        """
         return self.solution.unshift(self.solution.slopes, self.solution.target_shift)
 
     def estimate(
@@ -214,7 +239,17 @@ class FitResult:
 
         The weights are on the shifted columns, and `offset` is a constant to add. If they also cover the columns that
         were left out as dependent, as `Cases.matrix` does, the result says which combinations can be estimated.
+        Under separation, a combination without a finite estimate is ±∞, or NaN if not even its sign is known.
         """
+        estimates = self._estimate(weights, offset, confidence)
+        if self.separation is None:
+            return estimates
+        combine = (
+            weights.times if isinstance(weights, CodedRows) else partial(np.matmul, weights[:, : len(self.columns)])
+        )
+        return inference.at_the_limit(estimates, combine, self.solution)
+
+    def _estimate(self, weights: Floats | CodedRows, offset: Floats | float, confidence: float | None) -> Estimates:
         solution = self.solution
         k = len(self.columns)
         level = confidence or self.options.confidence
@@ -247,7 +282,7 @@ class FitResult:
     ) -> Estimates:
         """The expected target of coded cases, at their absorbed `levels` or else at the average effect."""
         if self._offsets is None:
-            return self._within_bounds(self.estimate(coded, self.solution.target_shift, confidence))
+            return self._within_bounds(self._estimate(coded, self.solution.target_shift, confidence))
         cases = self._offsets.of_cases(coded, levels)
         means = self.estimate(cases.coded, self.solution.target_shift + cases.offset, confidence)
         # The effects' own error is known only under classical errors.
@@ -301,18 +336,26 @@ class FitResult:
     def _coefficients(self) -> Estimates:
         solution = self.solution
         offset = solution.unshift(np.zeros(len(self.columns)), solution.target_shift)
-        return inference.estimate(solution.unshift, offset, solution, self.covariance, self.options.confidence)
+        estimates = inference.estimate(solution.unshift, offset, solution, self.covariance, self.options.confidence)
+        return inference.at_the_limit(estimates, solution.unshift, solution)
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """The table of coefficients by name, with the columns estimate, se, t, p, low and high."""
+        """The table of coefficients by name, with the columns estimate, se, t, p, low and high.
+
+        A logistic model's t is its z, and it also has odds_ratio, odds_low and odds_high.
+        """
         values = np.array([getattr(self._coefficients, figure) for figure in _COEFFICIENT_COLUMNS])
         names = pd.Index([column.name for column in self.columns], name="name")
-        return pd.DataFrame(values.T, index=names, columns=_COEFFICIENT_COLUMNS)
+        if not self.family.gives_probabilities:
+            return pd.DataFrame(values.T, index=names, columns=_COEFFICIENT_COLUMNS)
+        with np.errstate(over="ignore"):
+            ratios = np.exp(values[_COEFFICIENT_COLUMNS.isin(["estimate", "low", "high"])])
+        return pd.DataFrame(np.vstack([values, ratios]).T, index=names, columns=_COLUMNS_WITH_ODDS)
 
     @cached_property
     def withheld(self) -> dict[str, str]:
-        """The reason for each coefficient that has no error, test or interval under robust errors."""
+        """The reason for each coefficient that has no error, test or interval: under robust errors, or separation."""
         columns = compress(self.columns, self._coefficients.withheld)
         return dict.fromkeys((column.name for column in columns), self.covariance.why_unsupported)
 

@@ -124,6 +124,15 @@ class FittedRows:
     def fitted(self) -> Floats:
         return self.actual - self.residuals
 
+    @cached_property
+    def predicted(self) -> Floats:
+        """The expected target of each row, after any transform: `fitted` through the family's inverse link."""
+        return self.fitted
+
+    def less(self, errors: Floats) -> Floats:
+        """The linear predictor of each row, if its residual were this error."""
+        return self.actual - errors
+
     def shifted_fitted(self) -> Floats:
         """The fitted values less a constant near their mean, which keeps digits that `fitted` may lose."""
         return self.actual - self.solution.target_shift - self.residuals

@@ -57,6 +57,8 @@ class Saved:
     """The inputs that are shares of one total. Files of formats 1 and 2 have none."""
     coverage: "Coverage | None" = None
     """That of the saved model's inputs. Files of formats 1 and 2 have none."""
+    auc: float | None = None
+    """That of the logistic model that was saved, on its own rows."""
 
     @property
     def all_candidates(self) -> bool:

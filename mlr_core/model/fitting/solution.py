@@ -81,6 +81,26 @@ class Solution:
     def df_residual(self) -> int:
         return self.rows - len(self.columns) - self.absorbed_df
 
+    @property
+    def dispersion(self) -> float:
+        """The variance of a weighted residual: σ², unless the family fixes it."""
+        return self.rss / self.df_residual
+
+    @property
+    def test_df(self) -> float:
+        """The degrees of freedom of t and F. They are infinite where the dispersion is fixed, which gives z and χ²."""
+        return self.df_residual
+
+    @property
+    def undetermined(self) -> Floats | None:
+        """(k, m): directions of the slopes that have no finite estimate, orthonormal once multiplied by R."""
+        return None
+
+    @property
+    def runaway(self) -> Floats | None:
+        """The direction in which the slopes go to infinity, if they do."""
+        return None
+
     @cached_property
     def places(self) -> dict[str, list[int]]:
         """Each estimated term's positions among the columns."""

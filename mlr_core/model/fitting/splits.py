@@ -14,7 +14,7 @@ _TREND_FUNCTIONS = ("days", "year", "trend")
 
 def splitter_for(design: Design, recipe: Recipe) -> Splitter:
     """The splitter for a design's terms: a model's `own_design`, or that of all the candidates for a search."""
-    splitter = Splitter.of(recipe, _trends(design))
+    splitter = Splitter.of(recipe, _trends(design)).keeping_share(design.family, design.event)
     with_levels = {coding.variable.column for coding in design.codings if coding.levels}
     if splitter.cluster in {*with_levels, *recipe.preparing.absorb}:
         return splitter.relaxed()

@@ -9,6 +9,7 @@ from mlr_core.base import text
 from mlr_core.base.values import Flags
 from mlr_core.data.preparing import Design
 from mlr_core.model.fitting.factor import triangularise
+from mlr_core.model.fitting.logistic import LogisticSolution, remember
 from mlr_core.model.fitting.pool import TermPool
 from mlr_core.model.fitting.result import FitResult
 
@@ -29,6 +30,21 @@ def file_fields(design: Design) -> dict[str, Any]:
         for effect in absorbed.effects
     ]
     return {"absorbed": {"effects": effects, "totals": absorbed.totals, "df": absorbed.df}}
+
+
+def maximum_fields(fit: FitResult) -> dict[str, Any] | None:
+    """What the model file holds of a fit that does not follow from its factor; None for one that does."""
+    solution = fit.solution
+    if not isinstance(solution, LogisticSolution):
+        return None
+    maximum = solution.maximum
+    triangle = [row[at:].tolist() for at, row in enumerate(maximum.r)]
+    fields: dict[str, Any] = {"slopes": maximum.slopes, "r": triangle, "deviance": maximum.deviance}
+    if maximum.limit and solution.separation:
+        fields["direction"] = maximum.limit.direction
+        fields["undetermined"] = maximum.limit.undetermined.T.tolist()
+        fields["separation"] = solution.separation.model_dump(mode="json", exclude_defaults=True)
+    return fields
 
 
 def _forgetting_others(design: Design, kept: Flags) -> Design:
@@ -63,7 +79,8 @@ def without_other_terms(fit: FitResult) -> FitResult:
     whole = fit.factor
     factor = replace(whole, r=triangularise(whole.r[:, places] * is_on), shift=whole.shift[places] * is_on)
     pool = TermPool.of(_forgetting_others(design, is_on), factor, fit.choices)
-    refit = pool.classical_result_with(
-        [name for name, candidate in pool.candidates.items() if is_on[candidate.places[0]]]
-    )
+    names = [name for name, candidate in pool.candidates.items() if is_on[candidate.places[0]]]
+    if isinstance(fit.solution, LogisticSolution):
+        remember(fit.solution, factor)
+    refit = pool.classical_result_with(names)
     return pool.result_like(refit, fit.covariance) if fit.covariance.robust else refit

@@ -23,6 +23,8 @@ def centre(model: FitResult) -> str:
     Where clearly more or fewer than half of the rows lie above their prediction, it is named for how it was made.
     """
     function = model.target.function
+    if model.family.gives_probabilities:
+        return "probability"
     if function.linear:
         return "mean"
     if model.balance is None or model.balance.suits_median(model.n):
@@ -55,6 +57,8 @@ def variation(model: FitResult) -> str:
 def fit_sentences(model: FitResult) -> list[str]:
     """The figures of fit as short sentences without full stops: R², the F test, AIC and BIC."""
     fit = model.fit
+    if model.family.gives_probabilities:
+        return _likelihood_sentences(model)
     scale = "" if model.target.function.linear else f"For {naming.target(model)}: "
     sentences = [
         f"{scale}{'R²' if model.centred else 'Uncentred R²'} {text.fixed(fit.r2, 4)}, "
@@ -66,6 +70,19 @@ def fit_sentences(model: FitResult) -> list[str]:
     if not math.isnan(fit.aic):
         sentences.append(f"AIC {text.fixed(fit.aic, 1)}, BIC {text.fixed(fit.bic, 1)}")
     return sentences
+
+
+def _likelihood_sentences(model: FitResult) -> list[str]:
+    """A logistic model's figures of fit: the deviance, the overall test, AIC and BIC."""
+    fit = model.fit
+    sentences = [
+        f"Deviance {text.fixed(fit.deviance, 1)}, against {text.fixed(fit.null_deviance, 1)} without terms; "
+        f"McFadden's R² {text.fixed(fit.pseudo_r2, 4)}"
+    ]
+    if not math.isnan(fit.f):
+        test = "Wald" if model.covariance.robust else "Likelihood ratio"
+        sentences.append(f"{test} χ²({fit.df_model}) = {text.number(fit.f * fit.df_model)}, {text.p_statement(fit.p)}")
+    return [*sentences, f"AIC {text.fixed(fit.aic, 1)}, BIC {text.fixed(fit.bic, 1)}"]
 
 
 def basis(model: FitResult) -> list[str]:

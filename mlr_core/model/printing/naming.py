@@ -19,6 +19,18 @@ def target(fit: FitResult, unit: bool = False) -> str:
     return fit.labels.variable(fit.target, unit)
 
 
+def event(fit: FitResult) -> str:
+    """The label of a yes/no target with its event, such as 'churn = yes'; for any other, that of its `target`."""
+    return target(fit, unit=True) if fit.event is None else f"{outcome(fit)} = {fit.event.level}"
+
+
+def left_side(fit: FitResult) -> str:
+    """What the equation gives: 'log(price)', 'P(churn = yes)' or 'log-odds(churn = yes)'."""
+    if fit.event is None:
+        return target(fit)
+    return f"{'log-odds' if fit.family.gives_probabilities else 'P'}({event(fit)})"
+
+
 def outcome(fit: FitResult) -> str:
     """The label of the target in its own units, such as 'price'."""
     return fit.labels.name(fit.target.column)

@@ -23,17 +23,20 @@ def coefficient_table(fit: FitResult) -> Table:
         Column("Term", list(coefficient_labels(fit).values())),
         Column("Estimate", table.estimate.tolist(), "number"),
         Column("Std. error", unless_withheld(table.se, reasons), "number"),
-        Column("t", table.t.tolist(), "statistic"),
+        Column(fit.family.symbol, table.t.tolist(), "statistic"),
         Column(display.p_heading(fit), unless_withheld(table.p, reasons), "p"),
-        Column(f"{level} low", table.low.tolist(), "number"),
-        Column(f"{level} high", table.high.tolist(), "number"),
     ]
+    low, high = table.low, table.high
+    if fit.family.gives_probabilities:
+        columns.append(Column("Odds ratio", table.odds_ratio.tolist(), "number"))
+        low, high = table.odds_low, table.odds_high
+    columns += [Column(f"{level} low", low.tolist(), "number"), Column(f"{level} high", high.tolist(), "number")]
     notes = [
         "; ".join(display.fit_sentences(fit)) + ".",
         *display.basis(fit),
         *map(naming.relabelling(fit), wording.notes_on(fit)),
     ]
-    return Table(columns, f"Linear regression of {naming.target(fit, unit=True)}", list(dict.fromkeys(notes)))
+    return Table(columns, f"{fit.family.title} of {naming.event(fit)}", list(dict.fromkeys(notes)))
 
 
 def unless_withheld(figures: Iterable[float | str], reasons: Iterable[str]) -> list[float | str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Floats
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import ONES, Design, DesignColumn
 from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.dependencies import Dependencies, Identity
@@ -25,6 +26,7 @@ _EXTENT_DEVIATIONS = 5
 _MAX_DIGITS = 15
 _MOST_ADDENDS = 12
 _MOST_ALIAS_NOTES = 30
+_MOST_GROUPS_NAMED = 3
 
 
 def equation(fit: FitResult, most: int | None = None) -> str:
@@ -42,14 +44,15 @@ def equation(fit: FitResult, most: int | None = None) -> str:
         tolerance = _COPYING_TOLERANCE if most is None else _READING_TOLERANCE
         share = tolerance / math.sqrt(max(len(shown[:most]), 1))  # the addends' errors partly cancel
         _, target_deviation = fit.moments(fit.target)
-        allowed = share * max(fit.sigma, _COPYING_TOLERANCE * target_deviation)
+        scatter = 1.0 if math.isnan(fit.sigma) else fit.sigma  # log-odds have their own unit
+        allowed = share * max(scatter, _COPYING_TOLERANCE * target_deviation)
         columns = [fit.columns[place] for place in shown]
         estimates = fit.estimates[shown]
         extents = [_extent(fit, column) for column in columns]
         digits = [_digits(estimate, extent, allowed) for estimate, extent in zip(estimates, extents, strict=True)]
         labelled = [replace(column, name=fit.labels.parts(column.name, column.parts)) for column in columns]
         pieces.insert(0, weighted_sum(labelled, estimates, most, digits))
-    return f"{naming.target(fit)} = {' + '.join(pieces)}"
+    return f"{naming.left_side(fit)} = {' + '.join(pieces)}"
 
 
 def _digits(estimate: float, extent: float, allowed: float) -> int:
@@ -178,14 +181,30 @@ def notes_on(fit: FitResult) -> list[Note]:
     if fit.covariance.repaired:
         repaired = "The two-way clusters gave some negative variances, which were set to zero on standardised columns."
         notes.append(Note(repaired, "repaired", severity="warning"))
-    if not fit.centred:
+    if not fit.centred and capabilities.supports("sums_of_squares", fit):
         uncentred = "Without an intercept R² is uncentred: it cannot be compared with that of a model with one."
         notes.append(Note(uncentred, "no_intercept"))
+    notes += separation_notes(fit)
     if fit.covariance.robust:
         notes += _withheld_notes(fit)
     if fit.selected:
         notes.append(Note(OPTIMISM, "optimistic", severity="warning"))
     return notes
+
+
+def separation_notes(fit: FitResult) -> list[Note]:
+    """The warning for a logistic fit in which some rows have one outcome only; no note for any other fit."""
+    separation = fit.separation
+    if separation is None:
+        return []
+    findings = text.listing(separation.clauses(fit.design), most=_MOST_GROUPS_NAMED)
+    withheld = f"{text.names(fit.withheld, most=4)} {'has' if len(fit.withheld) == 1 else 'have'}"
+    sentence = (
+        f"{findings}. So {withheld} no finite estimate and no test, and the rest is estimated without "
+        f"{'that row' if separation.rows == 1 else f'those {separation.rows:,} rows'}. "
+        "In the equation a large number stands in for infinity."
+    )
+    return [Note(sentence, "separation", fit.candidates[separation.terms[0]].term.columns[0], "warning")]
 
 
 def _withheld_notes(fit: FitResult) -> list[Note]:
@@ -196,7 +215,7 @@ def _withheld_notes(fit: FitResult) -> list[Note]:
         f"The robust test of {text.quoted(str(name))} is withheld, as it would reject too often: {reason}."
         for name, reason in reasons[~reasons.isin(["", unsupported])].items()
     ]
-    if fit.withheld:
+    if fit.withheld and fit.separation is None:
         opening = "For each of" if len(fit.withheld) > 1 else "For"
         sentences.insert(
             0, f"{opening} {text.names(fit.withheld)}, the error, interval and p are withheld: {unsupported}."

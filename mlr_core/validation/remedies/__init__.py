@@ -8,7 +8,7 @@ from mlr_core.analysis.advice import Adviser, Suggestion
 from mlr_core.analysis.study import Study
 from mlr_core.data import capabilities
 from mlr_core.model.checks import Check, CheckName
-from mlr_core.validation.remedies import offers
+from mlr_core.validation.remedies import for_events, offers
 from mlr_core.validation.remedies.offers import (
     MAX_ERROR_RATIO,
     Remedy,
@@ -39,7 +39,9 @@ class Remedies:
 
     def __getitem__(self, name: CheckName) -> list[Remedy]:
         by_check: dict[CheckName, list[Callable[[Study, Check], Iterable[Remedy]]]] = {
-            "linearity": [offers.intercept, self._better_fit],
+            "linearity": [offers.intercept, self._better_shape],
+            "calibration": [offers.intercept, self._better_shape],
+            "events": [for_events.for_separation, for_events.for_few_events],
             "equal_variance": [self._better_fit, offers.robust_errors],
             "normality": [self._better_fit, offers.exclusion_for_shape],
             "independence": [offers.serial_errors],
@@ -56,11 +58,18 @@ class Remedies:
         has_safe_remedy = bool(remedies) and not remedies[0].last_resort
         return remedies if has_safe_remedy else []
 
+    def _better_shape(self, study: Study, check: Check) -> list[Remedy]:
+        """Offer what would mend a curve. A logistic model whose suggestions hold none is offered a plain one."""
+        suggested = self._better_fit(study, check)
+        if suggested or not study.family.gives_probabilities:
+            return suggested
+        return list(for_events.curves(study, check))
+
     def _better_fit(self, study: Study, check: Check) -> list[Remedy]:
         """Offer suggested terms and another scale for the target, ranked by their error on new rows."""
         if self._adviser is None:
             return []
-        for_linearity = check.name == "linearity"
+        for_linearity = check.name in ("linearity", "calibration")
         least_gain = 0 if for_linearity else _LARGE_GAIN * self._adviser.fit.error
         most_terms = _MOST_TERMS if for_linearity else 1
         suggested = [each for each in self._suggestions if each.gain > least_gain][:most_terms]
@@ -87,4 +96,5 @@ class Remedies:
     @cached_property
     def _better_scale(self) -> Remedy | None:
         """The remedy of transforming the target, cached because four checks share its pass over the rows."""
-        return better_scale(self.study)
+        is_number = self.study.design.event is None
+        return better_scale(self.study) if is_number else None

@@ -69,12 +69,21 @@ def fewer_terms(study: Study, check: Check) -> Iterator[Remedy]:
     helpful = [name for name, smaller in without.items() if _eases(most_inflated, model, smaller)]
     for name in sorted(helpful, key=lambda name: without[name].rss)[:2]:
         smaller = without[name]
-        predicts_worse = smaller.rss / smaller.df_residual > (MAX_ERROR_RATIO * model.sigma) ** 2
-        r2_lost = (smaller.rss - model.rss) / (model.rss + model.explained)
-        fall = "hardly falls" if r2_lost < 0.0001 else f"falls by {text.fixed(r2_lost, 4)}"
-        why = f"R² {fall}. The terms that it overlaps then carry its effect as well."
+        predicts_worse, cost = _cost_of_dropping(model, smaller)
+        why = f"{cost}. The terms that it overlaps then carry its effect as well."
         label = f"Drop {text.names(goes_with[name], most=3)}"
         yield Remedy(label, why, study.switched(name, False), last_resort=predicts_worse)
+
+
+def _cost_of_dropping(model: FitResult, smaller: FitResult) -> tuple[bool, str]:
+    """Whether a smaller model would predict clearly worse, and what it loses in words."""
+    if model.family.gives_probabilities:
+        rise = smaller.rss - model.rss
+        predicts_worse = smaller.fit.aic > MAX_ERROR_RATIO * model.fit.aic
+        return predicts_worse, f"The deviance {'hardly rises' if rise < 0.05 else f'rises by {text.fixed(rise, 1)}'}"
+    predicts_worse = smaller.rss / smaller.df_residual > (MAX_ERROR_RATIO * model.sigma) ** 2
+    r2_lost = (smaller.rss - model.rss) / (model.rss + model.explained)
+    return predicts_worse, f"R² {'hardly falls' if r2_lost < 0.0001 else f'falls by {text.fixed(r2_lost, 4)}'}"
 
 
 def _eases(worst: str, before: FitResult, after: FitResult) -> bool:
@@ -146,7 +155,7 @@ def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
     name, choices = text.quoted(column), study.recipe.preparing
     why = "The coefficients stay; p-values allow for likeness among the rows of each."
     yield Remedy(f"Cluster the errors by {name}", why, clustered_by(study, column))
-    if column not in choices.absorb and choices.test_size is None:
+    if column not in choices.absorb and choices.test_size is None and capabilities.supports("absorbing", study):
         why = "Each gets a level of its own, so the slopes compare rows within it only."
         yield Remedy(f"Absorb {name}", why, shaping.with_absorbed(study.recipe, column, True))
 
@@ -233,7 +242,7 @@ def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
 def merged_levels(study: Study, check: Check) -> Iterator[Remedy]:
     """Offer to merge the levels whose single rows have leverage 1, unless some other row is a suspect."""
     card = study.model.report_card
-    if card.suspects:
+    if card.suspects or not (card.influential.leverage == 1).any():
         return
     recipe, columns = study.recipe, []
     for coding in study.model.own_design.codings:

@@ -42,6 +42,8 @@ class Fence:
 
 
 def can_be_fenced(column: str, source: Source, choices: Preparing) -> bool:
+    if column == choices.target and choices.event is not None:
+        return False
     return source.kinds[column] == "number" and not is_category(column, "number", choices)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mlr_core.base.values import Flags
 from mlr_core.data.capabilities import frame_for, require
+from mlr_core.data.preparing.outcome import outcome_of
 from mlr_core.data.preparing.steps.base import Stage, Step
 from mlr_core.data.splitting import Splitter
 
@@ -26,5 +27,7 @@ class HoldOut(Step):
         at = stage.used(frame)
         if len(rows[at]):
             candidates = frame[list(stage.choices.roles)].iloc[at]
-            rows[at] = Splitter.while_preparing(stage.choices).test_rows(candidates, share)
+            outcome = outcome_of(stage.source, stage.choices, stage.used)
+            splitter = Splitter.while_preparing(stage.choices).keeping_share(outcome.family, outcome.event)
+            rows[at] = splitter.test_rows(candidates, share)
         return cls(rows)
