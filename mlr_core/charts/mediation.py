@@ -33,8 +33,8 @@ def path_diagram(found: Mediation) -> go.Figure:
     _add_box(chart, (_CAUSE_X, 0), wording.cause_label(found))
     _add_box(chart, (_TARGET_X, 0), naming.target(found.model))
     _add_arrow(chart, (start, 0), (end, 0), found.direct)
-    _add_text(chart, (_MEDIATOR_X, 2.2), f"c′ = {_figure(found.direct)}")
-    _add_text(chart, (_MEDIATOR_X, -2.4), f"(c = {_figure(found.total)})")
+    _add_text(chart, (_MEDIATOR_X, 2.2), f"c′ = {_figure(found, found.direct)}")
+    _add_text(chart, (_MEDIATOR_X, -2.4), f"(c = {_figure(found, found.total)})")
     for row, label, mediator in zip(rows, wording.mediator_labels(found), found.mediators.values(), strict=True):
         y = _ROW_HEIGHT * row
         side = math.copysign(1, row)
@@ -43,8 +43,8 @@ def path_diagram(found: Mediation) -> go.Figure:
         _add_box(chart, (_MEDIATOR_X, y), label)
         _add_arrow(chart, (start - inset, side * _HALF_HEIGHT), (_MEDIATOR_X - _HALF_WIDTH, y), mediator.a)
         _add_arrow(chart, (_MEDIATOR_X + _HALF_WIDTH, y), (end + inset, side * _HALF_HEIGHT), mediator.b)
-        _add_text(chart, (_MEDIATOR_X - _HALF_WIDTH - 9, y + side), f"a = {_figure(mediator.a)}")
-        _add_text(chart, (_MEDIATOR_X + _HALF_WIDTH + 9, y + side), f"b = {_figure(mediator.b)}")
+        _add_text(chart, (_MEDIATOR_X - _HALF_WIDTH - 9, y + side), f"a = {_figure(found, mediator.a)}")
+        _add_text(chart, (_MEDIATOR_X + _HALF_WIDTH + 9, y + side), f"b = {_figure(found, mediator.b)}")
     hidden = {"visible": False, "fixedrange": True}
     chart.update_layout(xaxis=hidden | {"range": [0, 100]}, yaxis=hidden | {"range": [bottom, top]})
     return theme.subtitle(chart.update_layout(showlegend=False, hovermode=False), key(found))
@@ -58,8 +58,8 @@ def key(found: Mediation) -> str:
     )
 
 
-def _figure(effect: PathEffect) -> str:
-    return wording.figures(effect)[0] + ("*" if effect.clear else "")
+def _figure(found: Mediation, effect: PathEffect) -> str:
+    return wording.figures(found, effect)[0] + ("*" if effect.clear else "")
 
 
 def _add_text(chart: go.Figure, at: Point, words: str) -> None:

@@ -47,7 +47,11 @@ class ComparedModels(SideBySide):
     @property
     def explanations(self) -> list[str]:
         """What the table's author should know of it, where its note does not say so."""
-        return [] if self.layout.apa else list(explanations(self))
+        return self.explanations_with(self.prediction_errors)
+
+    def explanations_with(self, errors: Errors) -> list[str]:
+        """The same with these prediction errors, for a page that does not wait for them."""
+        return [] if self.layout.apa else list(explanations(self, errors))
 
     @property
     def apa_table(self) -> Table:

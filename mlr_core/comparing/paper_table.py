@@ -204,7 +204,7 @@ def _notes(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> I
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
     yield "Standard errors in parentheses." if layout.below == "se" else f"{levels} confidence intervals in brackets."
     if errors:
-        yield f"RMSE: {methods_of(errors)}."
+        yield f"RMSE: {methods_of(errors) if layout.apa or not _measured_variously(errors) else 'on left-out rows'}."
     if layout.standardised:
         yield from beta_notes(list(models.values()))
     if layout.apa:
@@ -216,7 +216,12 @@ def _notes(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> I
     yield apa.stars_note(layout.stars, leading_zero=not layout.apa)
 
 
-def explanations(compared: SideBySide) -> Iterator[str]:
+def _measured_variously(errors: Mapping[str, PredictionError]) -> bool:
+    """Whether the errors all come from left-out rows, in more ways than a line can tell."""
+    return all(error.measured for error in errors.values()) and len({error.method for error in errors.values()}) > 1
+
+
+def explanations(compared: SideBySide, errors: Errors = None) -> Iterator[str]:
     """Yield what the author of the table should know of it, and its one-line note leaves out."""
     models = compared.models
     if compared.changes.r2_change.notna().any():
@@ -229,4 +234,6 @@ def explanations(compared: SideBySide) -> Iterator[str]:
             if note.code != "optimistic":
                 names_by_note[naming.relabelling(model)(note)].append(name)
     yield from (f"{text.listing(names)}: {note}" for note, names in names_by_note.items())
+    if errors and _measured_variously(errors):
+        yield f"The prediction errors are measured {methods_of(errors)}."
     yield from (note for note in compared.notes if note not in compared.row_notes)

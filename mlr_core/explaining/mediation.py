@@ -22,10 +22,10 @@ def title(found: Mediation) -> str:
     return f"Effect of {cause} on {naming.target(found.model)} through {text.listing(mediator_labels(found), most=3)}"
 
 
-def figures(effect: PathEffect) -> list[str]:
-    """An effect's estimate, error and interval, to two decimals or to as many as show the error's first two digits."""
-    decimals = max(2, apa.decimals_for(effect.estimate, effect.se / 10) - 1)
-    return apa.with_spread(effect, decimals)
+def figures(found: Mediation, effect: PathEffect) -> list[str]:
+    """An effect's estimate, error and interval. All of a mediation's have the decimals that the finest one needs."""
+    paths = (path for mediator in found.mediators.values() for path in (mediator.a, mediator.b, mediator.indirect))
+    return apa.with_spread(effect, max(map(apa.decimals_of, (found.total, found.direct, found.indirect, *paths))))
 
 
 def sentence(found: Mediation) -> str:
@@ -36,7 +36,7 @@ def sentence(found: Mediation) -> str:
     through = text.listing(mediator_labels(found))
 
     def amount(effect: PathEffect) -> str:
-        estimate, _, interval = figures(effect)
+        estimate, _, interval = figures(found, effect)
         return f"{estimate} ({interval[1:-1].replace(', ', ' to ')})"
 
     total = f"In total, {step} goes with a change of {amount(found.total)} in {naming.target(model, unit=True)}."
@@ -69,7 +69,7 @@ def table(found: Mediation) -> Table:
         (styled("Total effect (_c_)"), found.total),
     ]
     headings = ["Path", styled("_B_"), styled("_SE_"), f"{display.confidence_label(found.model)} CI"]
-    cells = [[label, *figures(effect)] for label, effect in rows]
+    cells = [[label, *figures(found, effect)] for label, effect in rows]
     method = f"Errors and percentile intervals are from {naming.relabelling(found.model)(found.method)}."
     return Table(columns_of(headings, cells, "centred"), "Paths", [method], summary_from=len(rows) - 3)
 
@@ -98,7 +98,7 @@ def _apa_sentences(found: Mediation) -> Iterator[str]:
     labels = mediator_labels(found)
 
     def stated(symbol: str, effect: PathEffect) -> str:
-        estimate, se, interval = figures(effect)
+        estimate, se, interval = figures(found, effect)
         return styled(symbol + " = {}, _SE_ = {}, {} CI {}", estimate, se, level, interval)
 
     def verdict(effect: PathEffect) -> str:
@@ -108,7 +108,8 @@ def _apa_sentences(found: Mediation) -> Iterator[str]:
     parallel = " in parallel" if len(labels) > 1 else ""
     effect = f"the effect of {cause_label(found)} on {naming.target(model)}"
     yield f"We tested whether {text.listing(labels, most=10)} mediated {effect}{parallel}{controls}."
-    yield f"Errors and percentile intervals came from a bootstrap with {naming.relabelling(model)(found.method)}."
+    method = naming.relabelling(model)(found.method)
+    yield f"Errors and percentile intervals are from {method}, and so differ a little from those of the regression."
     for label, mediator in zip(labels, found.mediators.values(), strict=True):
         paths = stated("_a_", mediator.a), stated("_b_", mediator.b)
         yield styled("The path to {} was {}, and the path from it was {}.", label, *paths)

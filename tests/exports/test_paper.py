@@ -114,7 +114,9 @@ def test_every_p_value_of_a_term_in_the_text_is_in_a_table(terms, se):
     model = mlr.Study(survey(), formula=f"burnout ~ {terms}", se=se).model
     words, tables, _ = parts_of(model, allow_rare_rows=True)
     [regression] = (rows_of(table) for table in tables if table.caption.startswith("Regression"))
-    quoted = re.findall(r"The (?:term|coefficient of) (.+?) (?:was|holds) .*?, p (?:= )?((?:[<>] )?\.\d+)", words)
+    quoted = re.findall(
+        r"The (?:term|interaction|coefficient of) (.+?) (?:was|holds) .*?, p (?:= )?((?:[<>] )?\.\d+)", words
+    )
     assert len(quoted) == len(model.terms) - words.count("There is no test")
     for label, p in quoted:
         assert p == regression[label][-1]

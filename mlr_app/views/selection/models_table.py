@@ -43,12 +43,13 @@ def render(workspace: Workspace) -> None:
     comparison = compared(workspace, titled=True)
     is_narrow = len(comparison.models) <= _MOST_BESIDE_THE_CHART
     place, chart = st.columns([6, 5], gap="medium") if is_narrow else (st.container(), st.container())
-    table = comparison.shown_with(prediction_error.of_models(workspace, comparison.measured_models))
+    errors = prediction_error.of_models(workspace, comparison.measured_models)
+    table = comparison.shown_with(errors)
     with place:
         st.markdown(f"**{text.for_markdown(table.caption)}**")
         with st.container(key="side_by_side"):
             plain_table.show(table)
-        ui.notes(comparison.explanations, "on this table")
+        ui.notes(comparison.explanations_with(errors), "on this table")
     with chart:
         ui.show_chart(comparison.chart, "models_chart")
         ui.link("report", "Hand it over on Report, as “Models side by side” or “Scripts”")

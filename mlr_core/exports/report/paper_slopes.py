@@ -15,6 +15,7 @@ from mlr_core.model.printing import apa, display, naming
 from mlr_core.model.printing.document import Table, columns_of
 from mlr_core.model.printing.styled import joined, styled
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.reference_grid import ReferenceGrid
 from mlr_core.questions.slopes import Slopes
 
 _MOST_PROBED = 3
@@ -56,11 +57,17 @@ def answer(model: Model, slopes: Slopes) -> Answer:
     return Answer(title, sentence, effect_chart(effect), tables, notes, chart_note=effect.caption)
 
 
-def _places(slopes: Slopes) -> list[str]:
+def _places(model: Model, slopes: Slopes) -> list[str]:
     """Where each slope holds, in words that follow the moderator's name and 'was'."""
     names = list(map(str, slopes.table.index))
     if slopes.curve.empty or len(names) != len(_MARKS):
         return names
+    by = slopes.by
+    if by and by.kind == "number" and not (by.ranks or by.date_part):
+        mean, deviation = ReferenceGrid(model, [by.name]).moments(by)
+        decimals = apa.decimals_for(mean, deviation)  # as in the table of descriptives
+        values = (text.of_column(mean + steps * deviation, by.column, by.low, by.high) for steps in (-1, 0, 1))
+        names = [apa.number(value, decimals) for value in values]
     return [styled(mark + " ({})", name) for mark, name in zip(_MARKS, names, strict=True)]
 
 
@@ -76,7 +83,7 @@ def _decimals(slopes: Slopes) -> int:
 
 def _table(model: Model, slopes: Slopes) -> Table:
     assert slopes.by is not None
-    rows = zip(_places(slopes), slopes.table.itertuples(), strict=True)
+    rows = zip(_places(model, slopes), slopes.table.itertuples(), strict=True)
     cells = [[place, *_figures(row, _decimals(slopes))] for place, row in rows]
     headings = [slopes.by.shown, *map(styled, ("_B_", "_SE_", f"{display.confidence_label(model)} CI", "_t_", "_p_"))]
     return Table(columns_of(headings, cells, "centred"))
@@ -88,7 +95,7 @@ def _sentences(model: Model, slopes: Slopes) -> Iterator[str]:
     assert by is not None
     at_point = "" if slopes.point is None else f", taken where {slopes.of.at(slopes.point)}"
     yield f"We probed the interaction of {slopes.of.shown} and {by.shown} with simple slopes{at_point}."
-    rows = list(zip(_places(slopes), slopes.table.itertuples(), strict=True))
+    rows = list(zip(_places(model, slopes), slopes.table.itertuples(), strict=True))
     if len(rows) > _MOST_SLOPES_IN_WORDS:
         significant = int((slopes.table.p < model.options.alpha).sum())
         yield f"The slope of {slopes.of.shown} was significant at {significant} of the {len(rows)} levels."

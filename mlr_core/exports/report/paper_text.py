@@ -30,6 +30,9 @@ _FILLS = {
 
 
 def listed(labels: Sequence[str]) -> str:
+    """Labels as the text refers to them, such as 'Tables 1 and 2' or 'Table 3 and Figure 1'."""
+    if len(labels) > 1 and all(label.startswith("Table ") for label in labels):
+        return "Tables " + text.listing(label.removeprefix("Table ") for label in labels)
     return text.listing(labels, most=len(labels))
 
 
@@ -90,7 +93,7 @@ def _filling(model: Model, source: Input) -> str:
     if isinstance(source.fill, str):
         value = text.quoted(source.fill)
     else:
-        value = text.number(text.of_column(source.fill, source.column, source.low, source.high), 6)
+        value = text.number(text.of_column(source.fill, source.column, source.low, source.high))
     amount = f"{blanks:,}" if blanks > 0 else "any"
     return f"{amount} in {name} with {f'{method}, ' if method else ''}{value}"
 
@@ -177,7 +180,8 @@ def _term_sentence(model: Model, name: str) -> str:
         estimate, se, interval = apa.with_spread(coefficient)
         size = styled("_B_ = {}, _SE_ = {}, {} CI {}", estimate, se, display.confidence_label(model), interval)
         t = styled("_t_({}) = {}, {}", str(model.covariance.df), apa.number(coefficient.t), apa.p_statement(p))
-        noun, figures = "coefficient of", joined([size, t], ", ")
+        noun = "interaction" if len(column.parts) > 1 else "coefficient of"
+        figures = joined([size, t], ", ")
     condition = conditions(model, model.labels).get(column.name, "")
     if condition.startswith("at "):
         # That is often a value that no row has, so the test says nothing of the term as a whole.

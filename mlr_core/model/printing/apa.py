@@ -23,6 +23,13 @@ def decimals_for(estimate: float, se: float, usual: int = 2) -> int:
     return usual
 
 
+def decimals_of(coefficient: Any) -> int:
+    """The decimals of a coefficient: one more than `decimals_for` where an interval only seems to reach zero."""
+    decimals = decimals_for(coefficient.estimate, coefficient.se)
+    nearest_end = max(coefficient.low, -coefficient.high)
+    return decimals + 1 if 0 < nearest_end < 0.5 * 10**-decimals else decimals
+
+
 def number(value: float, decimals: int = 2) -> str:
     return text.fixed(value, decimals) if decimals <= _MOST_DECIMALS else text.number(value, 3)
 
@@ -30,7 +37,7 @@ def number(value: float, decimals: int = 2) -> str:
 def with_spread(coefficient: Any, decimals: int | None = None) -> list[str]:
     """A coefficient's estimate, error and interval, all to the same decimals."""
     if decimals is None:
-        decimals = decimals_for(coefficient.estimate, coefficient.se)
+        decimals = decimals_of(coefficient)
     figures = (coefficient.estimate, coefficient.se, coefficient.low, coefficient.high)
     estimate, se, low, high = (number(figure, decimals) for figure in figures)
     return [estimate, se, f"[{low}, {high}]"]
