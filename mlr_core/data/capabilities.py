@@ -155,6 +155,7 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "folds_from_factors": "each fold has a rate of its own",
         "confirmation": "see the back-test instead",
         "gap": "their filter hides the groups' means",
+        "script": "leave them out, or use Newey–West errors",
         "mediation": "leave them out, and its bootstrap draws whole runs of rows instead",
         "resampling": "it would break the runs that they describe",
         "pair_search": "their filter spreads each row over many",

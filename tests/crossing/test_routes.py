@@ -19,8 +19,10 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core.analysis.exploring.cleaned import cleaned_table
+from mlr_core.analysis.mediation import mediation, possible_roles
 from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
+from mlr_core.data.capabilities import supports
 from mlr_core.explaining.effects import effect, effect_inputs
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.scripts import ScriptTable, python_script, r_script
@@ -28,6 +30,7 @@ from mlr_core.exports.tables import csv_bytes
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.lessons.plane import Plane, plane_axes
 from mlr_core.project import File, OpenProject, building, project_bytes
+from mlr_core.questions.blocks import has_blocks
 from mlr_core.questions.gap import groupings
 from tests.crossing.drawing import draw_project
 from tests.exports.test_workbook import input_cells
@@ -278,3 +281,23 @@ def test_every_answer_and_document_is_given_or_refused(seed, tmp_path):
     for style, ending in (("full", "html"), ("apa", "md")):
         mlr.Report(study, style=style, allow_rare_rows=True).save(tmp_path / f"report.{ending}")
         assert (tmp_path / f"report.{ending}").stat().st_size > 500
+
+
+@for_each_seed
+def test_the_last_of_two_blocks_has_the_test_of_comparing_their_models(seed):
+    study = drawn(seed).study
+    model = study.with_recipe(study.recipe.with_modelling(blocks=(study.current_terms[:1],), se="classical")).model
+    if has_blocks(model) and not model.design.serial:
+        blocks = model.blocks
+        assert_close(blocks.table.p.iloc[1:], mlr.compare(blocks.models).changes.p)
+
+
+@for_each_seed
+def test_a_mediations_paths_to_the_target_are_the_models_coefficients(seed):
+    model = drawn(seed).model
+    causes, mediators = possible_roles(model) if supports("mediation", model) and model.intercept else ([], [])
+    for cause, mediator in [(one, other) for one in causes for other in mediators if one != other][:1]:
+        found = mediation(model, cause, [mediator], resamples=100)
+        path = found.mediators[mediator]
+        expected = model.coefficients.estimate[[found.cause.name, path.column.name]]
+        assert_close([found.direct.estimate, path.b.estimate], expected)

@@ -146,3 +146,31 @@ def test_a_model_without_a_script_is_named():
     study = mlr.Study(panel(), formula="y ~ x - 1")
     with pytest.raises(ChoiceError, match=r"Empty: .* nothing to fit"):
         mlr.compare({"Full": study.fit(), "Empty": study.fit([])}).files("all.R")
+
+
+def series():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"month": pd.date_range("2010-01-01", periods=90, freq="MS"), "tv": random.uniform(1, 9, 90)})
+    return frame.assign(price=random.uniform(1, 9, 90), y=50 + frame.tv + random.normal(size=90))
+
+
+def in_time():
+    formulas = [
+        "y ~ trend(month) + season(month) + adstock(tv, 0.5)",
+        "y ~ fourier(month, 2) * tv + log(lag(y, 2)) + diff(price) + I(lag(price) > 5)",
+    ]
+    return mlr.compare({formula: mlr.Study(series(), formula=formula).model for formula in formulas}, same_rows=False)
+
+
+def test_python_reproduces_time_terms(tmp_path):
+    assert_python_agrees(in_time(), tmp_path)
+
+
+@pytest.mark.needs("Rscript")
+def test_r_reproduces_time_terms(tmp_path):
+    assert_r_agrees(in_time(), tmp_path)
+
+
+def test_serial_errors_are_refused():
+    with pytest.raises(ChoiceError, match="serial errors"):
+        mlr.Report(mlr.Study(series(), formula="y ~ tv", serial="ar1")).files("a.R")

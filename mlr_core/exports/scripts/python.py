@@ -205,6 +205,8 @@ def _value(table: ScriptTable, variable: Variable) -> str:
     if scaling:
         centre, scale = scaling
         value += f".sub({centre!r}).div({scale!r})"
+    if wave := table.wave(variable, value, "np."):
+        return wave
     if variable.basis:
         return f"spline({value}, {table.knots[variable.base][0]})[{variable.basis}]"
     return value if variable.power == 1 else f"{value} ** {variable.power}"

@@ -129,7 +129,7 @@ class _RScript:
         """A header whose name in R also means something else in the formula or among the coefficients."""
         table = self.table
         parts = [part for column in self.model.linear_predictor.encoded_columns for part, _ in column.parts]
-        variables = {self.model.target, *parts, *(part.but(basis=0) for part in parts)}
+        variables = {self.model.target, *parts, *(part.but(basis=0) for part in parts if part.base in table.knots)}
         calls = {self._in_formula(variable) for variable in variables} - {self.symbol(header) for header in self.names}
         # A formula looks among the columns first, and a model frame names a call such as log(x) by its text.
         taken = {name for name, _ in table.knots.values()} | {call.replace(" ", "") for call in calls}
@@ -256,6 +256,8 @@ class _RScript:
     def _codes_alike(self) -> bool:
         """Whether R, given whole terms, makes the model's columns and leaves out the same ones."""
         aliases = self.model.aliases
+        if self.table.has_waves:
+            return False
         if self.table.effects and (aliases or len(self.model.terms) < len(self.model.asked)):
             return False
         if aliases and (self.table.ill_conditioned or not self.model.intercept):
@@ -269,6 +271,8 @@ class _RScript:
         if scaling:
             centre, scale = scaling
             value = f"scale({value}, {centre!r}, {scale!r})"
+        if variable.function.time_term == "fourier":
+            return self.table.wave(variable, value) or value
         if variable.spline:
             value = f"spline({value}, {self.table.knots[variable.base][0]})"
             return f"{value}[, {variable.basis}]" if variable.basis else value

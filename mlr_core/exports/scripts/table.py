@@ -152,7 +152,10 @@ class ScriptTable:
         levels = list(values.counts()) if isinstance(values, Labels) else []
         if blanks_of(cells).any() or list(_spellings(levels).values()) != levels:
             return None
-        tree = next((definition.tree for definition in self.design.definitions if definition.name == column), None)
+        definition = self.design.definition_of.get(column)
+        in_time = self.design.series.definition_of.get(column) if self.design.series else None
+        # A lag reads rows that are not in use, so the table holds its values.
+        tree = definition.tree if definition and not (in_time and in_time.history) else None
         on_headers = self._on_headers(tree) if tree else None
         if on_headers:
             header = _safe_spelling(column, [*self._columns, *self.computed])
@@ -201,6 +204,17 @@ class ScriptTable:
     def level(self, variable: Variable, level: str) -> str:
         """A variable's level as a string literal, in the table's spelling."""
         return literal(self.levels[self.header(variable)][level])
+
+    def wave(self, variable: Variable, time_of_year: str, library: str = "") -> str | None:
+        """Code for one of the yearly waves, from that for the time of year; None for any other variable."""
+        if variable.function.time_term != "fourier" or not variable.basis:
+            return None
+        speed, is_cosine = divmod(variable.basis - 1, 2)
+        return f"{library}{'cos' if is_cosine else 'sin'}({speed + 1} * ({time_of_year} - 1) * {library}pi / 6)"
+
+    @property
+    def has_waves(self) -> bool:
+        return any(coding.variable.function.time_term == "fourier" for coding in self.design.codings)
 
     def scaling(self, variable: Variable) -> tuple[float, float] | None:
         """The centre and scale that a script must apply; the parts of a date have theirs in the table."""

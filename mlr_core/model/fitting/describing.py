@@ -79,6 +79,11 @@ def how_fitted(fit: FitResult) -> str:
 
 def method_sentences(fit: FitResult) -> list[str]:
     """What a paper's account of the method says after naming the target and the terms."""
+    if fit.design.serial:
+        rate = text.fixed(fit.design.serial.rate, 2)
+        if fit.design.serial.kind == "ar1":
+            return [f"The errors followed an AR(1) process, fitted by iterated Prais–Winsten (ρ = {rate})."]
+        return [f"A moving level was allowed for by exponential smoothing of all columns (α = {rate})."]
     return [f"Fixed effects of {_effect_names(fit)} were absorbed."] if _effects(fit) else []
 
 

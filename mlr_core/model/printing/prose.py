@@ -11,6 +11,8 @@ _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " == ": " = ", " != ": " ≠ ", " * 
 
 def variable(fit: FitResult, part: Variable, unit: bool = False) -> str:
     """One variable, such as 'age²', 'bmi ≥ 30' or 'age (spline, 3 df)'."""
+    if part.spline and part.function.time_term == "fourier":
+        return f"yearly wave {part.basis}" if part.basis else f"yearly waves ({part.spline} df)"
     label = fit.labels.variable(part.straight, unit and part == part.straight)
     if is_inline(part.column) and label.startswith("I(") and label.endswith(")"):
         label = label[2:-1]
