@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mlr_core.base import text
+from mlr_core.base.values import Flags
 from mlr_core.charts import theme
 from mlr_core.charts.explaining import effect_chart
 from mlr_core.explaining.drivers import driver_effect, where_words
@@ -47,6 +48,8 @@ def ranking_chart(found: Drivers, most: int = MOST_INPUTS, plain: bool = False) 
     for chosen, colour in ((clear & rises, theme.BLUE), (clear & ~rises, theme.ORANGE), (~clear, theme.GREY)):
         theme.add_intervals(chart, table[chosen], np.flatnonzero(chosen), colour, marker_size=6)
     theme.add_rule(chart, "x", 0)
+    if clear.any():
+        chart.update_xaxes(range=_range_for(table, clear))
     lines = (
         "Lines show how large each may really be." if plain else f"Lines are {display.confidence_label(fit)} intervals."
     )
@@ -56,6 +59,16 @@ def ranking_chart(found: Drivers, most: int = MOST_INPUTS, plain: bool = False) 
     if len(shown) < len(found.ranked):
         notes.append(f"{len(shown)} of {len(found.ranked):,} inputs.")
     return theme.subtitle(chart, " ".join(notes).strip()).update_layout(margin_t=62)
+
+
+def _range_for(table: pd.DataFrame, clear: Flags) -> list[float]:
+    """An axis range that suits the clear effects. The interval of an unclear one may run off its ends."""
+    low = float(np.nanmin([0.0, *table[clear].min()]))
+    high = float(np.nanmax([0.0, *table[clear].max()]))
+    width = high - low
+    low = max(float(np.nanmin([low, *table.min()])), low - width / 4)
+    high = min(float(np.nanmax([high, *table.max()])), high + width / 4)
+    return [low - width / 30, high + width / 30]
 
 
 def _row_label(driver: Driver, reading: Reading) -> str:

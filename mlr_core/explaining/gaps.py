@@ -17,7 +17,7 @@ ADJUSTED = "Left unexplained"
 _DIGITS = 3
 _MOST_NAMED = 3
 _NOTABLE_SHARE = 0.05
-"""A part is named in the sentence if it is at least this share of the raw gap, or of the largest part."""
+"""A part is named in the sentence if it is clear, and at least this share of the raw gap."""
 _CAUTION = (
     "A part is the groups' difference in an input times what that input is worth in the model. What is left may be "
     "due to inputs that the model lacks, and what is explained need not be fair."
@@ -64,7 +64,8 @@ def _parts_sentence(gap: Gap) -> str:
     parts = gap.parts
     if parts.empty:
         return ""
-    notable = parts[parts.estimate.abs() >= _NOTABLE_SHARE * max(abs(gap.raw), parts.estimate.abs().max())]
+    could_be_none = (parts.low < 0) & (parts.high > 0)
+    notable = parts[(parts.estimate.abs() >= _NOTABLE_SHARE * abs(gap.raw)) & ~could_be_none]
     with_gap = notable.label[notable.estimate * gap.raw > 0].iloc[:_MOST_NAMED]
     against = notable.label[notable.estimate * gap.raw < 0].iloc[:_MOST_NAMED]
     share = gap.explained / gap.raw if gap.raw else 0.0
@@ -75,7 +76,7 @@ def _parts_sentence(gap: Gap) -> str:
     else:
         sentence = "Together the other inputs explain none of that"
     if len(with_gap) and share >= 0.005:
-        sentence += f", mostly through {text.listing(with_gap)}"
+        sentence += f", with clear parts for {text.listing(with_gap)}"
     if len(against):
         sentence += f"; {text.listing(against)} {'works' if len(against) == 1 else 'work'} the other way"
     return f"{sentence}."

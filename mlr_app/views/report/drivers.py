@@ -1,5 +1,7 @@
 """Drivers: the inputs ranked by their effects, with a sentence and a small chart for each."""
 
+import html
+
 import streamlit as st
 
 from mlr_app import ui, widgets
@@ -7,6 +9,7 @@ from mlr_app.components import plain_table, report_item
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
+from mlr_core.charts import theme
 from mlr_core.charts.drivers import driver_chart, ranking_chart
 from mlr_core.explaining import ASSOCIATION
 from mlr_core.explaining.drivers import drivers_table, leader_sentence
@@ -17,7 +20,8 @@ from mlr_core.questions.drivers.sentences import sentence
 NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
 _AT_A_TIME = 6
 _MOST_BARS = 8
-_SMALL_HEIGHT = 105
+_SMALL_HEIGHT = 95
+_LETTERS_ACROSS = 45
 
 
 def drivers_of(workspace: Workspace, model: Model) -> Drivers:
@@ -40,8 +44,11 @@ def render(workspace: Workspace, model: Model) -> None:
     with rows:
         if leader := leader_sentence(found):
             st.markdown(f"**{text.for_markdown(leader)}**")
-        for driver in _on_view(workspace, found):
-            _show_driver(found, driver)
+        listed = st.container(gap="xsmall")
+        on_view = _on_view(workspace, found)
+        with listed:
+            for driver in on_view:
+                _show_driver(found, driver)
     figures = st.expander(
         "Effects with their intervals, and shares of R²", key="driver_figures", on_change="rerun", type="compact"
     )
@@ -78,5 +85,9 @@ def _show_driver(found: Drivers, driver: Driver) -> None:
             title_text="", height=_SMALL_HEIGHT + margin["t"], margin=margin, legend=legend, font_size=10
         )
         chart.update_xaxes(title_text="").update_yaxes(title_text="", nticks=4)
+        levels = chart.layout.xaxis.ticktext or ()
+        if len(levels) > 2:
+            longest = max(_LETTERS_ACROSS // len(levels), 3)
+            chart.update_xaxes(ticktext=[theme.label(html.unescape(level), longest) for level in levels], tickangle=0)
         with picture:
             ui.show_chart(chart, f"driver_chart {driver.input.name}")
