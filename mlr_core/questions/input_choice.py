@@ -13,6 +13,7 @@ from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.computing import ingredients
 from mlr_core.data.preparing.encoding import labels_for
 from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import plain_names
 from mlr_core.questions.cases import Cases, numbers_in
 
 
@@ -49,7 +50,14 @@ def separate_inputs(fit: FitResult, computed: Collection[str]) -> list[Input]:
     for column in (name for each in calculations for name in ingredients([each], worked_out)):
         if column not in worked_out_names and column not in found:
             found[column] = _as_in_case(_described(fit, design.input_of[column]), typical_case)
-    return list(found.values())
+    return [_in_plain_words(fit, source) for source in found.values()]
+
+
+def _in_plain_words(fit: FitResult, source: Input) -> Input:
+    """An input whose name is written as in a formula, such as `month(sold)`, with a label in words."""
+    if source.date_part or is_inline(source.column):
+        return replace(source, label=plain_names.of_variable(source.variable, fit.labels))
+    return source
 
 
 def _input_of(fit: FitResult, coding: Coding, typical_case: Cases) -> Input:
@@ -61,16 +69,15 @@ def _input_of(fit: FitResult, coding: Coding, typical_case: Cases) -> Input:
     part = coding.variable.source
     if part.transform in (None, "days"):
         return whole
-    label = fit.labels.variable(part) if whole.label else ""
     if coding.levels:
         of_typical_date = labels_for(part, typical_case, fill=None)
         typical = of_typical_date.names[of_typical_date.codes[0]]
         if typical not in coding.levels:
             typical = coding.levels[int(np.argmax(coding.counts))]
         category = Input(whole.column, "category", typical, choices=coding.levels, date_part=part.transform)
-        return replace(category, levels=coding.levels, reference=coding.reference, label=label)
+        return replace(category, levels=coding.levels, reference=coding.reference)
     middle, low, high = part.function.apply(np.array([whole.typical, whole.low, whole.high], dtype=float)).tolist()
-    return Input(whole.column, "number", middle, low=low, high=high, whole=True, date_part=part.transform, label=label)
+    return Input(whole.column, "number", middle, low=low, high=high, whole=True, date_part=part.transform)
 
 
 def _as_measured(source: Input, variable: Variable) -> Input:

@@ -127,6 +127,7 @@ def test_the_managers_page_tells_a_tail_once_and_names_a_milder_doubt():
         ("(a + b)^2 / c", "(a + b) squared ÷ c"),
         ("a - (b - c)", "a − (b − c)"),
         ("min(a, 1300)", "a capped at 1300"),
+        ("lag(log(a), 12)", "log of a 12 periods earlier"),
         ('g in ["x", "y"]', "g is x or y"),
     ],
 )

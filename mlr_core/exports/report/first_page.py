@@ -157,7 +157,13 @@ def _range_sentence(found: Drivers) -> str:
     numbers = [
         driver.input
         for driver in found.ranked
-        if not (driver.input.levels or driver.input.ranks or driver.commonest or points.is_estimated(driver.input))
+        if not (
+            driver.input.levels
+            or driver.input.ranks
+            or driver.input.date_part
+            or driver.commonest
+            or points.is_estimated(driver.input)
+        )
     ]
     ranges = []
     for number in numbers[:_MOST_RANGES]:

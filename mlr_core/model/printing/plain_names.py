@@ -68,6 +68,15 @@ def of_expression(node: Node, labels: ColumnLabels) -> str:
             return words(inner)
         case Call("ns", (inner, _)):
             return f"curve in {words(inner, tightest)}"
+        case Call("lag", (inner, Number(periods))):
+            return f"{words(inner, tightest)} {text.count(int(periods), 'period')} earlier"
+        case Call("diff", (inner, *periods)):
+            over = "".join(f" over {words(count)} periods" for count in periods)
+            return f"change in {words(inner, tightest)}{over}"
+        case Call("adstock", (inner, *rate)):
+            return f"{words(inner, tightest)} with carry-over" + "".join(f" of {words(share)}" for share in rate)
+        case Call("fourier", (inner, Number(waves))):
+            return f"{'waves over the' if waves else 'time of'} year of {words(inner)}"
         case Call("in", (subject, *options)):
             return f"{words(subject)} is {text.listing(map(words, options), 'or', most=20)}"
         case Call("not" | "negative" as operator, (operand,)):
