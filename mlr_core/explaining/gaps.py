@@ -76,7 +76,7 @@ def _parts_sentence(gap: Gap) -> str:
     else:
         sentence = "Together the other inputs explain none of that"
     if len(with_gap) and share >= 0.005:
-        sentence += f", with clear parts for {text.listing(with_gap)}"
+        sentence += f", most clearly {text.listing(with_gap)}"
     if len(against):
         sentence += f"; {text.listing(against)} {'works' if len(against) == 1 else 'work'} the other way"
     return f"{sentence}."

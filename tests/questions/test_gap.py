@@ -122,7 +122,7 @@ def test_the_sentence_and_the_waterfall_run_from_the_raw_gap_to_the_rest():
     gap = fit.gap("gender")
     sentence = gap_answer(fit, gap).sentence
     assert f"{-100 * np.expm1(gap.raw):.3g}% lower where gender is “female” than where it is “male”" in sentence
-    assert "with clear parts for job and years; school works the other way" in sentence
+    assert "most clearly job and years; school works the other way" in sentence
     assert f"it is {-100 * np.expm1(gap.adjusted):.3g}% lower" in sentence
     bars = gap_chart(fit, gap).data[0]
     ends = np.add(bars.base, bars.x)

@@ -34,6 +34,7 @@ DRAWS = True
 _TEXT_WIDTH = 6.5
 """The inches between the margins."""
 _ROWS_KEPT_TOGETHER = 30
+_ROWS_OF_A_LONG_TABLE = 60
 _LONGEST_WORD = 24
 _LETTERS_IN_A_LINE = 92
 _LETTERS_OF_AN_ENDING = 6 * _LETTERS_IN_A_LINE
@@ -187,12 +188,12 @@ def _add_caption(file: Any, label: str, caption: str) -> None:
 
 
 def _add_table(file: Any, table: Table) -> None:
-    """Add a ruled table. A wide one gets smaller type, and a short one is kept on one page."""
+    """Add a ruled table. A wide or long one gets smaller type, and a short one is kept on one page."""
     least, preferred = zip(*map(_width_range, table.columns), strict=True)
-    is_wide = sum(least) > _LETTERS_IN_A_LINE
-    text_style = file.styles["Small Table Text" if is_wide else "Table Text"].style_id
+    is_dense = sum(least) > _LETTERS_IN_A_LINE or len(table) > _ROWS_OF_A_LONG_TABLE
+    text_style = file.styles["Small Table Text" if is_dense else "Table Text"].style_id
     body_style = file.styles["Key Figure"].style_id if table.tiles else text_style
-    widths = _widths(least, preferred, _LETTERS_IN_A_LINE * (1.2 if is_wide else 1))
+    widths = _widths(least, preferred, _LETTERS_IN_A_LINE * (1.2 if is_dense else 1))
     is_kept_together = len(table) < _ROWS_KEPT_TOGETHER and sum(preferred) < 1.3 * _LETTERS_IN_A_LINE
     keep_xml = "<w:keepNext/>" if is_kept_together else ""
     grid = file.add_table(0, len(table.columns), "Ruled Table")

@@ -65,7 +65,7 @@ def _large_misses(model: Model, misses: Floats, usual: float) -> str:
         count, side = too_low + too_high, "off"
         if max(too_low, too_high) >= _ONE_SIDED_SHARE * count:
             count, side = (too_low, "too low") if too_low > too_high else (too_high, "too high")
-        if limit > usual and count >= max(_FEWEST_IN_TAIL, _NOTABLE_TAIL_SHARE * len(misses)):
+        if limit >= min(_TAIL_MULTIPLES) * usual and count >= max(_FEWEST_IN_TAIL, _NOTABLE_TAIL_SHARE * len(misses)):
             return f"but one in {_in_words(len(misses) / count)} is over {amount_words(model, limit)} {side}"
     return ""
 

@@ -18,6 +18,7 @@ from mlr_core.exports.items import Answer
 from mlr_core.exports.report.contents import heading_of, small_figure, unanswered_sentence
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
+from mlr_core.exports.report.for_readers import for_readers
 from mlr_core.model.printing.document import Block, Document, Figure, Items, Paragraph, Section, Table
 
 PAGE_HEIGHT = 665
@@ -68,7 +69,7 @@ def one_page(findings: ReportFindings, wanted: Collection[str], title: str) -> D
         least = min(reversed(range(len(parts))), key=lambda place: parts[place].worth)
         parts.pop(least)
         closing = [Paragraph("Shortened to one page; the full report has the rest.", "quiet")]
-    return Document([*_assembled(parts), *closing], title, byline)
+    return for_readers(Document([*_assembled(parts), *closing], title, byline), findings.models)
 
 
 def _parts(findings: ReportFindings, summary: Sequence[Block]) -> list[_Part]:
