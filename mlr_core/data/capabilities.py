@@ -60,6 +60,7 @@ Feature = Literal[
     "target_transform",
     "gradient_descent",
     "all_candidates",
+    "series_advice",
 ]
 Trait = Literal["absorbed effects", "several absorbed columns", "weights", "serial errors", "lags or carry-over"]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
@@ -112,6 +113,7 @@ NEEDS: dict[Feature, Need] = {
     "time_terms": Need("A term in time"),
     "serial_errors": Need("Fitting serial errors"),
     "forecast": Need("A forecast", "none"),
+    "series_advice": Need("Looking for terms in time"),
     "back_test": Need("A back-test"),
     "resampling": Need("Drawing the rows again at random"),
     "iterating": Need("Fitting other terms of a logistic model", "in blocks"),
@@ -142,6 +144,7 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "pair_search": "they hide a pair's dummy",
         "counts_from_factor": "the factor holds only what they leave",
         "serial_errors": "use those columns as categories instead",
+        "series_advice": "use those columns as categories instead",
     },
     "several absorbed columns": {
         "hc3_by_default": "their leverages are exact only if they are nested, so use HC1",

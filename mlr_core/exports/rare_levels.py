@@ -126,11 +126,11 @@ def rare_levels(model: Model, all_candidates: bool = False) -> dict[str, dict[st
 def _rare_flags(model: Model, all_candidates: bool, fewer_than: int = FEWEST_ROWS) -> list[str]:
     """The names of the columns of zeros and ones, pairs of levels included, that single out a few rows.
 
-    Under weights there are none, since the factor then does not show the counts.
+    Under weights or serial errors there are none, since the factor then does not show the counts.
     """
     design = model.design
     factor = model.factor
-    if design.weights is not None:
+    if design.weights is not None or design.serial:
         return []
     # R'R is X'X, and X starts with the ones. A column of zeros and ones has a sum equal to its sum of squares.
     r = factor.shifted(np.zeros_like(factor.shift)).r

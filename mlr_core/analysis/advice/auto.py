@@ -8,13 +8,14 @@ from mlr_core import progress
 from mlr_core.analysis.advice import wording
 from mlr_core.analysis.advice.features import SearchTerm, inputs_of, recipe_term
 from mlr_core.analysis.advice.input_forms import InputForms, inputs_in
-from mlr_core.analysis.advice.leaks import find_leaks, leak_notes
+from mlr_core.analysis.advice.leaks import Leaks, find_leaks, leak_notes
 from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.nested_validation import NestedValidation, validate_search
 from mlr_core.analysis.advice.recipes import changed_recipe, plain_recipe, pool_for, search_terms_of
 from mlr_core.analysis.advice.safeguards import needs_ceiling
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.analysis.advice.search import best_fit
+from mlr_core.analysis.advice.series.outcome import names_in, search_series
 from mlr_core.analysis.advice.steps import AutoStep, TermEffect, effect_of, in_order_of_gain
 from mlr_core.analysis.selection import Selection
 from mlr_core.base import text
@@ -50,6 +51,9 @@ class AutoSelection(Selection):
     @property
     def summary(self) -> str:
         target = self.pool.target.name
+        if self.pool.design.serial:
+            errors = "a level that moves" if self.pool.design.serial.kind == "level" else "errors that fade"
+            return f"Found a model of {target} with {text.count(len(self.terms), 'term')} and {errors}."
         if not self.terms:
             left_out = [str(note.column) for note in self.notes if note.code == "leak"]
             nothing = f"With {text.names(left_out)} left out, nothing" if left_out else "Nothing"
@@ -76,10 +80,16 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
     is_prepared = recipe.preparing == pool.recipe.preparing
     plain = pool.under(recipe) if is_prepared else pool_for(pool.available_source, recipe)
 
+    leaks = find_leaks(plain)
+    choices = choices.but(keep=keep)
+    if plain.design.series and capabilities.supports("series_advice", plain):
+        found = _on_a_series(plain, choices, leaks, monitor)
+        if found:
+            return found
+
     sample = SearchSample.of(plain)
     inputs = inputs_in(sample)
     locked = search_terms_of(sample, inputs, plain.candidates.with_parts(keep))
-    leaks = find_leaks(plain)
     leaking = leaks.columns - _columns_in([term[:1] for term in locked], inputs)
     usable = {name: forms for name, forms in inputs.items() if forms.variable.column not in leaking}
     if not usable:  # if every column gives the target away, that is an exact law and not a leak
@@ -91,7 +101,7 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
     capped = needs_ceiling(best, inputs)
     best = replace(best, bounds=sample.bounds(capped))
     recipe = recipe.with_preparing(bounded="capped" if capped else "nonlinear")
-    choices = _with_replaced_rules(choices.but(keep=keep), plain.recipe, recipe)
+    choices = _with_replaced_rules(choices, plain.recipe, recipe)
     final = pool_for(pool.available_source, recipe.with_modelling(search=choices))
     is_plain = best.scale is None and all(term in locked or _is_plain(term, usable) for term in best.terms)
     selection = AutoSelection(
@@ -104,6 +114,31 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
         proven=monitor.ending == _COMPLETE_ENDING,
         plain=plain,
         improved=not is_plain,
+    )
+    return selection.cut_at_chosen_step()
+
+
+def _on_a_series(plain: TermPool, choices: Search, leaks: Leaks, monitor: "_SearchMonitor") -> AutoSelection | None:
+    """Search the terms of time too. The result is None if they add nothing, so that the other search can be used."""
+    assert plain.available_source is not None
+    leaking = leaks.columns.difference(*(plain.candidates[name].term.columns for name in choices.keep))
+    outcome = search_series(plain, choices.keep, leaking, monitor.should_stop)
+    if outcome is None:
+        return None
+    choices = _with_replaced_rules(choices, plain.recipe, outcome.recipe)
+    final = pool_for(plain.available_source, outcome.recipe.with_modelling(search=choices))
+    used = {column for option in outcome.model.terms if option.term for column in option.term.inputs}
+    is_complete = monitor.ending == _COMPLETE_ENDING
+    selection = AutoSelection(
+        search=choices,
+        pool=final,
+        start=names_in(final, outcome.locked),
+        steps=tuple(outcome.steps(final)),
+        ending="No other change improves the fit by more than chance would." if is_complete else monitor.ending,
+        notes=tuple(leak_notes(leaking, leaks.close, used)),
+        proven=is_complete,
+        plain=plain,
+        improved=True,
     )
     return selection.cut_at_chosen_step()
 

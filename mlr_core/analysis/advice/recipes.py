@@ -6,6 +6,7 @@ from mlr_core.analysis.advice.features import Feature, FeatureKind, SearchTerm, 
 from mlr_core.analysis.advice.input_forms import InputForms, plain_variables
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.base.values import labels_of
+from mlr_core.choices.expressions.history import is_history
 from mlr_core.choices.recipe import Recipe, Term, Variable, editing
 from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.choices.transforms import Logarithm
@@ -40,7 +41,7 @@ def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
         for term in terms:
             if choices.target in term.columns:
                 continue
-            plain += _columns_behind(term)
+            plain += (each for each in _columns_behind(term) if choices.target not in each.columns)
             for part in (*parts_of(term), term):
                 if part.name in locked or editing.as_fitted(choices, part).name in locked:
                     plain.append(part)
@@ -53,7 +54,7 @@ def plain_recipe(recipe: Recipe, keep: Collection[str] = ()) -> Recipe:
         if search and search.method == "auto":  # the columns behind its terms were candidates already
             extra_terms = tuple(term for term in extra_terms if term in choices.extra_terms or not _is_column(term))
         choices = choices.but(extra_terms=extra_terms)
-    recipe = recipe.but(preparing=choices.but(target_transform=None, bounded=False))
+    recipe = recipe.but(preparing=choices.but(target_transform=None, bounded=False, serial=None, trend_pace=1.0))
     return recipe.with_modelling(off=(), blocks=(), search=None, by_hand=False, each_dummy=False, intercept=True)
 
 
@@ -64,7 +65,9 @@ def _is_column(term: Term) -> bool:
 def _columns_behind(term: Term) -> Iterator[Term]:
     """Yield a plain term for each column that a term is made from."""
     for part in term.parts:
-        if kind_of_inline(part.column):
+        if part.function.time_term:
+            continue
+        if kind_of_inline(part.column) or (part.calculation and is_history(part.calculation)):
             yield from map(Term.over, part.inputs)
         else:
             yield Term.over(part.source)

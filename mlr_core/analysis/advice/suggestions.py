@@ -16,11 +16,13 @@ from mlr_core.analysis.advice.moves import MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
 from mlr_core.analysis.advice.recipes import changed_recipe, pool_for, search_terms_of
 from mlr_core.analysis.advice.sample import SearchSample
+from mlr_core.analysis.advice.series.changes import time_changes
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe, Variable
+from mlr_core.choices.recipe.shaping import columns_behind
 from mlr_core.data.preparing.formula import variable_formula
 from mlr_core.model.fitting.splits import splitter_for
 from mlr_core.reading import Table
@@ -45,7 +47,7 @@ class Suggestion:
     """The change in words, such as 'Fit a curve to “age”'."""
     term: str
     """The term as a formula has it, such as `ns(age, 3)`; for a transform of the target, `log(price)`."""
-    kind: FeatureKind | Literal["interaction", "target"]
+    kind: FeatureKind | Literal["interaction", "target", "time"]
     before: float
     """The model's RMSE on rows that are left out, in the target's own units."""
     after: float
@@ -98,10 +100,27 @@ class Adviser:
         improvements = [*self._better_terms(most), *self._better_scale()]
         worthwhile = [improvement for improvement in improvements if improvement.error < max_error]
         worthwhile.sort(key=lambda improvement: improvement.error)
+        if self.model.design.series:
+            timeless = [each for each in map(self._suggestion, worthwhile) if not self._bends_time(each)]
+            return self._on_the_models_splits([*self._time_suggestions(most), *timeless[:most]])[:most]
         splitter = self.model.splitter
         if splitter.in_time or splitter != splitter_for(self.model.design, self.model.choices):
             return self._on_the_models_splits(list(map(self._suggestion, worthwhile)))[:most]
         return [self._suggestion(improvement) for improvement in worthwhile[:most]]
+
+    def _time_suggestions(self, most: int) -> list[Suggestion]:
+        """Return the likeliest terms in time and serial errors. Their errors are still to be measured."""
+        changes = time_changes(self.model)[: most + 1]
+        return [Suggestion(each.label, each.term, "time", 1.0, 1.0, each.recipe) for each in changes]
+
+    def _bends_time(self, suggestion: Suggestion) -> bool:
+        """Whether a suggestion reshapes the trend or the target's past, which fits the past and spoils a forecast."""
+        design = self.model.design
+        assert design.series is not None
+        added = set(suggestion.recipe.preparing.named_terms) - set(self.model.recipe.preparing.named_terms)
+        moving = {design.series.calendar.column, self.model.target.column}
+        parts = (part for term in added for part in term.parts if not part.function.levels)
+        return any(not moving.isdisjoint(columns_behind([part.column], self.model.choices.preparing)) for part in parts)
 
     def _on_the_models_splits(self, suggestions: list[Suggestion]) -> list[Suggestion]:
         """Measure the suggestions as the model's prediction error is measured, and keep those that still help.
@@ -117,7 +136,9 @@ class Adviser:
             with suppress(MlrError):
                 changed = self._refitted(suggestion.recipe)
                 after = changed.prediction_error.rmse
-                if changed.splitter != current.splitter:  # such as by a new trend; the two errors would not compare
+                if (
+                    changed.splitter != current.splitter and not current.design.series
+                ):  # such as by a new trend; the two errors would not compare
                     after = before * suggestion.after / suggestion.before
                 if after < before * (1 - _MIN_ERROR_REDUCTION):
                     measured.append(replace(suggestion, before=before, after=after))
@@ -128,10 +149,10 @@ class Adviser:
         sample = self.sample
         table = sample.prepared.source
         assert isinstance(table, Table)
-        if sample.rows < sample.prepared.counts.used:
+        if sample.rows < sample.prepared.counts.used and not sample.design.series:
             table = replace(table, frame=sample.frame.take(sample.positions), source_digest=table.digest)
             recipe = recipe.with_preparing(test_size=None, excluded_rows=(), where=None)
-        pool = pool_for(table, recipe.with_modelling(search=None))
+        pool = pool_for(table, recipe.with_modelling(search=None)).with_rates_for()
         return Model.around(pool.classical_result_with(pool.current_terms), pool)
 
     def _better_terms(self, most: int) -> list[_Improvement]:

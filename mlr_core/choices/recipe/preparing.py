@@ -93,6 +93,8 @@ class Preparing(Frozen):
     """The column that tells several series apart, such as the store."""
     serial: Serial | None = None
     """Errors that fade from period to period (`ar1`), or that move the level for good (`level`)."""
+    trend_pace: float = Field(1.0, ge=0, le=1)
+    """After the last period in use, `trend` goes on at this share of its pace."""
     bounded: bool | Literal["nonlinear", "capped"] = False
     """True holds a new row's inputs and its prediction to the range of the rows in use.
 

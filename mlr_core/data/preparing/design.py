@@ -40,6 +40,8 @@ class Coding(Frozen):
     scale: float = 1.0
     knots: tuple[float, ...] = ()
     """A spline's knots, on the scale of `code`."""
+    slowing: tuple[float, float] | None = None
+    """For a trend that slows: the last count in the data, and the share of each later period that is counted."""
 
     @property
     def width(self) -> int:
@@ -56,7 +58,12 @@ class Coding(Frozen):
         """The variable's values from those of its column: transformed, centred and scaled, but before any power."""
         if (function := self.variable.function).takes == "number":
             values = function.apply(values)
-        return values if (self.centre, self.scale) == (0, 1) else (values - self.centre) / self.scale
+        if (self.centre, self.scale) != (0, 1):
+            values = (values - self.centre) / self.scale
+        if self.slowing:
+            last, pace = self.slowing
+            values = np.where(values > last, last + pace * (values - last), values)
+        return values
 
     def decode(self, values: Floats) -> Floats:
         """The column's values from the variable's: the inverse of `code`."""

@@ -63,6 +63,8 @@ def learn_design(
     kept = [term for term in terms if not any(part.base in flat for part in term.parts)]
     calendars = calendars_of_terms(source, choices)
     codings = [_completed_coding(coding, source, rules, calendars) for coding in codings]
+    if choices.trend_pace < 1:
+        codings = [_slowing(coding, columns[coding.variable.column], choices.trend_pace) for coding in codings]
     _check_width(kept, {coding.variable: coding for coding in codings})
     sources = _sources(source, choices, variables, rules, columns)
     design = Design(target=target, family=outcome.family, event=outcome.event, codings=codings, terms=kept, **sources)
@@ -163,6 +165,15 @@ def _completed_coding(coding: Coding, source: Source, rules: RowRules, calendars
         coding = coding.but(centre=calendar.origin - calendar.step, scale=calendar.step)
     is_spline = variable.spline and variable.function.time_term != "fourier"
     return _with_knots(coding, source, rules) if is_spline else coding
+
+
+def _slowing(coding: Coding, summary: Summary, pace: float) -> Coding:
+    """A trend's coding that goes on more slowly after the last period in use. Any other stays as it is."""
+    function = coding.variable.function
+    if function.time_term != "trend":
+        return coding
+    last = (function.apply(np.array([summary.high])).item() - coding.centre) / coding.scale
+    return coding.but(slowing=(last, pace))
 
 
 def _with_knots(coding: Coding, source: Source, rules: RowRules) -> Coding:

@@ -21,7 +21,7 @@ from mlr_core.data.preparing.demeaning import solve_effects
 from mlr_core.data.preparing.design import Design, DesignColumn
 from mlr_core.data.preparing.encoding import Encoder
 from mlr_core.data.series import SerialErrors
-from mlr_core.data.series.serial import MAX_CORRELATION
+from mlr_core.data.series.serial import MAX_CORRELATION, MAX_SMOOTHING
 
 _MAX_ROUNDS = 100
 _MAX_SWEEPS = 8
@@ -60,7 +60,7 @@ def fitted_serial(kind: str, matrix: Floats, gaps: Floats) -> SerialErrors:
         log_scales = float(np.log(serial.row_scales(gaps)).sum())
         return (len(matrix) - rank) * math.log(rss or 1e-300) + log_determinant - 2 * log_scales
 
-    return SerialErrors(kind="level", rate=_best_rate(deviance, 1.0, _GRID_STEPS[:2]))
+    return SerialErrors(kind="level", rate=_best_rate(deviance, MAX_SMOOTHING, _GRID_STEPS[:2]))
 
 
 def _prais_winsten(matrix: Floats, gaps: Floats) -> SerialErrors:

@@ -15,13 +15,15 @@ from mlr_core.choices.recipe import Frozen
 from mlr_core.data.series.timeline import running_totals
 
 MAX_CORRELATION = 0.999
+MAX_SMOOTHING = 0.9
+"""At a rate of 1 the latest level would be the last row itself, which a model file must not hold."""
 
 
 class SerialErrors(Frozen):
     """How much of one period's error lives on in the next."""
 
     kind: Literal["ar1", "level"]
-    rate: float = Field(0.0, ge=-MAX_CORRELATION, le=1)
+    rate: float = Field(0.0, ge=-MAX_CORRELATION, le=MAX_CORRELATION)
     """The correlation ρ of neighbouring errors, or the share α of an error that moves the level for good."""
 
     def filtered(self, matrix: Floats, gaps: Floats) -> Floats:
@@ -56,6 +58,14 @@ class SerialErrors(Frozen):
         first_level = running_totals(filtered_ones * self.filtered(matrix, gaps), same_series)
         first_level /= running_totals(filtered_ones**2, same_series)
         return np.asarray(self._smoothed(matrix, gaps) + (1 - self._smoothed(ones, gaps)) * first_level)
+
+    def start_leverage(self, gaps: Floats) -> Floats:
+        """The leverage that each row has on the first level of its series, which no conclusion rests on."""
+        if self.kind == "ar1":
+            return np.zeros(len(gaps))
+        squares = self.filtered(np.ones((len(gaps), 1)), gaps)[:, 0] ** 2
+        series = np.cumsum(np.isinf(gaps)) - 1
+        return np.asarray(squares / np.bincount(series, squares)[series])
 
     def state_errors(self, gaps: Floats) -> Floats:
         """The standard error of each row's state, in units of σ, that comes from not knowing the first level."""

@@ -354,7 +354,6 @@ class ModelFile(Frozen):
                 kinds.get(series.calendar.column) == ("number" if series.calendar.unit == "numbers" else "date"), fault
             )
             require(set(series.kinds) <= set(self.data.reading.kinds) and set(series.roles) <= set(kinds), fault)
-            require(series.serial is None or abs(series.serial.rate) < 1 or series.serial.kind == "level", fault)
         return self
 
     @model_validator(mode="after")

@@ -53,7 +53,8 @@ class Influence:
         coefficients = self.rows.n - self.rows.df_residual
         if coefficients == 0:
             return np.full(len(self.leverage), np.nan)
-        return self.standardized**2 * self.leverage / self._one_minus_leverage / coefficients
+        leverage = np.maximum(self.leverage - self.rows.start_leverage, 0)
+        return self.standardized**2 * leverage / self._one_minus_leverage / coefficients
 
     def most_influential(self, count: int) -> Positions:
         """The positions of the rows with the largest Cook's distances, the largest first."""

@@ -182,6 +182,16 @@ class FittedRows:
             leverage = leverage + self.effects_leverage
         return np.where(leverage < FULL_LEVERAGE, leverage, 1.0)
 
+    @property
+    def start_leverage(self) -> Floats | float:
+        """The part of each row's leverage that only sets where a moving level starts; 0 for other models."""
+        if self.design.series is None or self.design.serial is None:
+            return 0.0
+        timeline = self.design.series.timeline(self.block, self.at)
+        leverage = np.empty(len(timeline))
+        leverage[timeline.order] = self.design.serial.start_leverage(timeline.gaps)
+        return leverage
+
     @cached_property
     def effects_leverage(self) -> Floats:
         """The leverage that absorbed effects give each row; zeros without any."""

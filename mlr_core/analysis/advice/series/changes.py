@@ -1,0 +1,105 @@
+"""Single changes that let a model of a series allow for time, for suggestions and for remedies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from mlr_core.analysis.advice.series import options
+from mlr_core.analysis.advice.series.scoring import FADING_ERRORS, INDEPENDENT, MOVING_LEVELS, Option, SeriesSample
+from mlr_core.analysis.model import Model
+from mlr_core.base import text
+from mlr_core.choices.recipe import Recipe, Term, editing
+from mlr_core.data import capabilities
+from mlr_core.data.preparing.formula import variable_formula
+
+_MIN_GAIN = 2.0
+_SERIALS = {None: (INDEPENDENT,), "level": MOVING_LEVELS, "ar1": FADING_ERRORS}
+# Errors that wander for good look as if they faded, and a lag of the target then makes unrelated inputs look
+# significant. So both must beat a moving level by a margin, as in a test for a unit root.
+_FADING_COST = 4.0
+_OWN_LAG_COST = 12.0
+_SERIAL_WORDS = {
+    "level": ("Let the level move", "Part of each miss stays for good. The slopes keep their meaning."),
+    "ar1": ("Let errors fade (AR1)", "Part of each miss lingers, and then fades. The slopes keep their meaning."),
+}
+
+
+@dataclass(frozen=True)
+class TimeChange:
+    """One change to a model of a series, and by how much it lowers the AICc for each row."""
+
+    label: str
+    why: str
+    term: str
+    """The term as a formula has it, or the kind of serial errors."""
+    recipe: Recipe
+    gain: float
+
+
+def time_changes(model: Model) -> list[TimeChange]:
+    """The trend, seasons, lags, carry-overs and serial errors that would improve the model's fit, the best first."""
+    if model.design.series is None or model.exact or not capabilities.supports("series_advice", model):
+        return []
+    changes = _Changes(model)
+    found = [*changes.of_terms(), *changes.of_errors()]
+    return sorted((change for change in found if change.gain > 0), key=lambda change: -change.gain)
+
+
+class _Changes:
+    """Tries changes on one model's rows."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._sample = sample = SeriesSample.of(model.pool)
+        self._serials = _SERIALS[model.choices.preparing.serial]
+        columns = model.columns
+        self._current = {
+            name: Option(model.candidates[name].term, sample.encoded([columns[place] for place in places]))
+            for name, places in model.places.items()
+        }
+
+    def _gain(self, sample: SeriesSample, terms: list[Option], serial: str | None = None) -> float:
+        before = sample.score(list(self._current.values()), self._serials).aicc
+        after = sample.score(terms, _SERIALS[serial] if serial else self._serials).aicc
+        return (before - after - _MIN_GAIN) / sample.rows
+
+    def of_terms(self) -> Iterator[TimeChange]:
+        sample = self._sample
+        cycle = options.calendar_of(sample).cycle
+        for alternatives in [[options.trend(sample)], *options.seasons(sample)]:
+            yield self._best_of(alternatives)
+        for lag in dict.fromkeys([1, cycle or 1]):
+            if lag <= sample.rows / 4:
+                yield self._best_of([replace(options.target_lag(sample, lag), cost=_OWN_LAG_COST)])
+        for name, current in self._current.items():
+            if current.term and (column := options.plain_number(sample, current.term)):
+                yield self._best_of([options.input_lag(sample, column)])
+                carried = list(options.carry_overs(sample, column))
+                if carried and name not in self._model.interacting:
+                    yield self._best_of(carried, in_place_of=name)
+
+    def _best_of(self, alternatives: list[Option], in_place_of: str | None = None) -> TimeChange:
+        sample = self._sample.where_known(alternatives)
+        others = [option for name, option in self._current.items() if name != in_place_of]
+        gains = {option: self._gain(sample, [*others, option]) for option in alternatives}
+        best = max(gains, key=gains.__getitem__)
+        assert best.term is not None
+        finding = best.finding.format(target=text.quoted(self._model.target.column))
+        term = variable_formula(best.term.parts[0])
+        return TimeChange(best.label, f"{finding}.", term, self._with_term(best.term, in_place_of), gains[best])
+
+    def _with_term(self, term: Term, in_place_of: str | None) -> Recipe:
+        recipe = self._model.recipe
+        off = [name for name in recipe.modelling.off if name != term.name]
+        if term.name not in self._model.candidates:
+            recipe = editing.with_term(recipe, term)
+        return recipe.with_modelling(off=(*off, *filter(None, [in_place_of])), by_hand=True)
+
+    def of_errors(self) -> Iterator[TimeChange]:
+        model = self._model
+        if not capabilities.supports("serial_errors", model):
+            return
+        for kind, (label, why) in _SERIAL_WORDS.items():
+            if kind != model.choices.preparing.serial and (kind == "ar1" or model.intercept):
+                cost = _FADING_COST / self._sample.rows if kind == "ar1" else 0.0
+                gain = self._gain(self._sample, list(self._current.values()), kind) - cost
+                yield TimeChange(label, why, kind, model.recipe.with_preparing(serial=kind), gain)
