@@ -1,4 +1,4 @@
-"""Data to try the product on: one simulated set, and three real ones that statsmodels and scikit-learn ship."""
+"""Data to try the product on: simulated sets, and three real ones that statsmodels and scikit-learn ship."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,6 +46,32 @@ def startups(rows: int = 50, seed: int = 3) -> pd.DataFrame:
     ).round(2)
 
 
+def weekly_sales(weeks: int = 156, planned: int = 8, seed: int = 1) -> pd.DataFrame:
+    """Simulated sales with a trend, a summer peak and a price, whose last rows are a plan.
+
+    A unit of TV brings 1.75 in all, of which 30% comes at once. A unit of search brings 0.8, all at once.
+    """
+    random = np.random.default_rng(seed)
+    rows = weeks + planned
+    week = np.arange(rows)
+    tv = np.round(random.exponential(900, rows) * random.binomial(1, 0.45, rows), -1)
+    search = np.round(random.uniform(0, 700, rows) * random.binomial(1, 0.9, rows), -1)
+    price = random.choice([8.49, 8.99, 9.49, 9.99, 10.49], rows)
+    on_air = pd.Series([0, *tv]).ewm(alpha=0.3, adjust=False).mean().to_numpy()[1:]
+    lingering = pd.Series([0, *random.normal(0, 220, rows)]).ewm(alpha=0.5, adjust=False).mean().to_numpy()[1:]
+    summer = -450 * np.cos(2 * np.pi * week / 52.18)
+    sales = 11_000 + 6 * week + summer - 520 * price + 1.75 * on_air + 0.8 * search + lingering
+    return pd.DataFrame(
+        {
+            "Week": pd.date_range("2023-01-02", periods=rows, freq="7D"),
+            "Price": price,
+            "TV": tv,
+            "Search": search,
+            "Sales": np.where(week < weeks, sales.round(), np.nan),
+        }
+    )
+
+
 def _diabetes() -> pd.DataFrame:
     from sklearn.datasets import load_diabetes
 
@@ -86,6 +112,13 @@ SAMPLES = (
         "Three spends and a state for 50 made-up firms. Switch R&D Spend off and watch Marketing Spend.",
         "Simulated by MLR Workbench; no real firms.",
         startups,
+    ),
+    Sample(
+        "Weekly sales (simulated)",
+        "Sales",
+        "Three years of price and advertising that carries over, with eight planned weeks to forecast.",
+        "Simulated by MLR Workbench; no real product.",
+        weekly_sales,
     ),
     Sample(
         "Diabetes",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -307,6 +307,17 @@ class Model(CheckedFit):
         rows = series_history.history_of(self, self.reader, data)
         calibration = self.calibration if is_static(self) else None
         return forecast(rows, periods, plan, prediction.confidence_of(self, confidence), calibration)
+
+    def returns(self, start: Any = None, end: Any = None, data: NewRows | None = None) -> pd.DataFrame:
+        """What each kind of spend from `start` to `end` brought, carry-over included; by default over all the data.
+
+        The columns are spent, brought, later (the part that comes after `end`) and per_unit.
+        """
+        from mlr_core.analysis import series_history
+        from mlr_core.questions.forecasting.spend import returns
+
+        rows = series_history.history_of(self, self.reader, data)
+        return returns(rows, *series_history.span_of(rows, start, end))
 
     def back_test(self, periods: int | None = None) -> BackTest:
         """Forecast the later half of the series from earlier rows, so many periods at a time, beside a naive guess."""

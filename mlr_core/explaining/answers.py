@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.choices.transforms import Logarithm
+from mlr_core.choices.transforms.periods import DAYS_A_YEAR
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
@@ -161,8 +162,11 @@ def _slopes_sentence(fit: FitResult, slopes: Slopes) -> str:
     span = of.high - of.low
     if of.ranks:
         step = f"each step up in {of.shown}"
+    elif of.calendar:
+        size = DAYS_A_YEAR / of.calendar.periods_a_year
+        step = f"each {of.calendar.noun} later"
     elif of.date_part:
-        step = f"each {of.date_part.rstrip('s')} later"
+        step = f"each {'month' if of.variable.function.time_term else of.date_part.rstrip('s')} later"
     elif span < 1:
         size = 10.0 ** math.floor(math.log10(span / 2))
         step = f"each {text.number(size)} more of {of.shown}"

@@ -10,6 +10,7 @@ from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Variable
 from mlr_core.choices.transforms import Logarithm
 from mlr_core.data.preparing import Input
+from mlr_core.data.series import Calendar
 from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.printing import display, naming
 from mlr_core.questions.cases import Setting
@@ -60,6 +61,15 @@ class ChangeWriter:
         start = predictor.rounded(predictor.typical_number) if start is None else start
         if alone and isinstance(function, Logarithm):
             return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
+        if function.time_term == "trend":
+            calendar = self._calendar_of(form)
+            period = calendar.periods_of(np.array([start])) + np.arange(2)
+            this, following = calendar.values_of(period).tolist()
+            return (
+                f"each {calendar.noun} later" if alone else f"the {calendar.noun} after {calendar.label(this)}",
+                this,
+                following,
+            )
         straight = alone and function.linear
         scale = self.model.design.coding_of[form.base].scale if straight else 1
         if scale != 1:
@@ -81,6 +91,15 @@ class ChangeWriter:
         else:
             subject = f"each {'extra unit' if size == 1 else text.number(size) + ' more'} of {name}"
         return subject, start, start + size
+
+    def _calendar_of(self, trend: Variable) -> Calendar:
+        """The periods that a trend counts."""
+        series = self.model.design.series
+        if series and series.calendar.column == trend.column:
+            return series.calendar
+        coding = self.model.design.coding_of[trend.base]
+        unit = trend.function.name.removeprefix("trend").removeprefix("_") or "days"
+        return Calendar.of(column=trend.column, unit=unit, step=coding.scale, origin=coding.centre)
 
     def _gap(self, predictor: Input, size: float) -> str:
         return self.model.labels.gap(predictor.column, text.number(size))

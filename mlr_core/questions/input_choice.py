@@ -13,7 +13,7 @@ from mlr_core.data.preparing import Coding, Input
 from mlr_core.data.preparing.computing import ingredients
 from mlr_core.data.preparing.encoding import labels_for
 from mlr_core.model.fitting import FitResult
-from mlr_core.model.printing import plain_names
+from mlr_core.model.printing import plain_names, time_words
 from mlr_core.questions.cases import Cases, numbers_in
 
 
@@ -56,7 +56,8 @@ def separate_inputs(fit: FitResult, computed: Collection[str]) -> list[Input]:
 def _in_plain_words(fit: FitResult, source: Input) -> Input:
     """An input whose name is written as in a formula, such as `month(sold)`, with a label in words."""
     if source.date_part or is_inline(source.column):
-        return replace(source, label=plain_names.of_variable(source.variable, fit.labels))
+        in_time = time_words.of_variable(fit, source.variable)
+        return replace(source, label=in_time or plain_names.of_variable(source.variable, fit.labels))
     return source
 
 
@@ -68,7 +69,8 @@ def _input_of(fit: FitResult, coding: Coding, typical_case: Cases) -> Input:
     whole = _as_in_case(_described(fit, source), typical_case)
     part = coding.variable.source
     if part.transform in (None, "days"):
-        return whole
+        is_trend = coding.variable.function.time_term and whole.kind == "date"
+        return replace(whole, label=time_words.of_variable(fit, coding.variable) or "") if is_trend else whole
     if coding.levels:
         of_typical_date = labels_for(part, typical_case, fill=None)
         typical = of_typical_date.names[of_typical_date.codes[0]]
@@ -77,6 +79,8 @@ def _input_of(fit: FitResult, coding: Coding, typical_case: Cases) -> Input:
         category = Input(whole.column, "category", typical, choices=coding.levels, date_part=part.transform)
         return replace(category, levels=coding.levels, reference=coding.reference)
     middle, low, high = part.function.apply(np.array([whole.typical, whole.low, whole.high], dtype=float)).tolist()
+    if part.function.time_term == "fourier":
+        low, high = 1.0, 12.0
     return Input(whole.column, "number", middle, low=low, high=high, whole=True, date_part=part.transform)
 
 
@@ -111,6 +115,11 @@ def _described(fit: FitResult, source: Input) -> Input:
         source = replace(source, levels=source.choices, reference=source.choices[0])
     elif source.kind == "date":
         source = replace(source, typical=float(math.floor(float(source.typical))))
+    series = fit.design.series
+    if series and source.kind == "date" and column == series.calendar.column:
+        source = replace(source, calendar=series.calendar)
+    if in_time := time_words.of_column(fit, column):
+        return replace(source, label=in_time)
     if fit.labels.axis(column) == column:
         return source
     unit = fit.labels.unit(column) if source.kind == "number" else ""

@@ -21,6 +21,7 @@ from mlr_core.questions.reference_grid import ReferenceGrid
 
 _POINTS = 201
 _STEP = 1e-5
+_DAYS_TO_STEP = {"trend_months": 365.25 / 2, "trend_weekdays": 7 / 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +121,12 @@ class _Slope:
         may_bend = any(not part.function.linear or part.source != self.predictor.variable for part in parts)
         return 1e-3 * (min(self.unit, low or 1.0) if may_bend and low >= 0 else self.unit)
 
+    @property
+    def _least_step(self) -> float:
+        """Half a year or half a week in days, for a trend that counts whole months or working days; else 0."""
+        transforms = {variable.transform for variable in self.grid.forms(self.predictor)}
+        return max((days for name, days in _DAYS_TO_STEP.items() if name in transforms), default=0.0)
+
     def weights(self, cells: Setting, checked: bool = False) -> Floats:
         """The weights on the model's columns that give the slope in each cell.
 
@@ -129,6 +136,7 @@ class _Slope:
         count = count_of(cells)
         point = np.broadcast_to(np.asarray(cells.get(name, self.point), dtype=float), count)
         step = _STEP * np.clip(10 * np.abs(point), self._smallest_scale, self.unit)
+        step = np.maximum(step, self._least_step)
         step = point + np.maximum(step, 16 * np.spacing(np.abs(point))) - point  # one that floats can take exactly
         low = point - step
         high = point + step
@@ -144,7 +152,7 @@ class _Slope:
         before, after = (self.grid.averaged({**cells, name: each}, self.places) for each in (low, high))
         per_unit = self.unit / (high - low)[:, None]
         weights = (after - before) * per_unit
-        if checked and not self._two_valued:
+        if checked and not (self._two_valued or self._least_step):
             bend = (after + before - 2 * self.grid.averaged({**cells, name: point}, self.places)) * per_unit
             k = len(self.grid.fit.columns)
             scales = self.grid.fit.column_space.scales

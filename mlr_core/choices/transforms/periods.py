@@ -118,7 +118,7 @@ class TimeOfYear(Transform):
     title = "Yearly waves"
     takes = "date"
     time_term = "fourier"
-    formula = "time of year of {x}"
+    formula = "fourier({x})"
 
     def apply(self, x: Floats) -> Floats:
         return np.asarray(x % DAYS_A_YEAR / DAYS_A_YEAR * 12 + 1)

@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from mlr_core.base import text
 from mlr_core.base.values import Labels, date_of
 from mlr_core.choices.labels import with_unit
 from mlr_core.choices.recipe import Variable
+from mlr_core.choices.transforms.dates import Month
+from mlr_core.data.series import Calendar
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Input:
     """'year', 'month' or 'weekday' where this input is only that part of a date column."""
     label: str = ""
     unit: str = ""
+    calendar: Calendar | None = None
+    """The periods that its dates fall in, if it is the order of a series."""
 
     @property
     def name(self) -> str:
@@ -83,8 +88,12 @@ class Input:
             return text.quoted(value)
         if self.ranks and value in range(1, len(self.ranks) + 1):
             return text.quoted(self.ranks[int(value) - 1])
+        if self.calendar:
+            return self.calendar.label(self.calendar.values_of(self.calendar.periods_of(np.array(value))).item())
         if self.kind == "date":
             return date_of(value).date().isoformat()
+        if self.variable.function.time_term == "fourier":
+            return Month.levels[int(value - 1) % 12]
         if self.date_part:
             return f"{value:.0f}"
         # A narrow range far from zero needs more digits.

@@ -10,6 +10,7 @@ from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.data.preparing import DesignColumn
 from mlr_core.data.preparing.absorbed import FixedEffect
+from mlr_core.data.series import SerialErrors
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.result import FitResult
 from mlr_core.model.fitting.solution import Alias
@@ -74,16 +75,21 @@ def how_fitted(fit: FitResult) -> str:
     if effects := _effects(fit):
         named = (f"{text.quoted(fit.labels.name(effect.column))} ({_level_count(effect)})" for effect in effects)
         rows += f", absorbing {text.listing(named)}"
+    if serial := fit.design.serial:
+        rows += f", allowing for {_serial_name(serial)}"
     return f"Fitted on {rows}, with {fit.covariance.label}."
+
+
+def _serial_name(serial: SerialErrors) -> str:
+    if serial.kind == "ar1":
+        return f"AR(1) errors (Prais–Winsten, ρ = {text.fixed(serial.rate, 2)})"
+    return f"a moving level (exponential smoothing, α = {text.fixed(serial.rate, 2)})"
 
 
 def method_sentences(fit: FitResult) -> list[str]:
     """What a paper's account of the method says after naming the target and the terms."""
-    if fit.design.serial:
-        rate = text.fixed(fit.design.serial.rate, 2)
-        if fit.design.serial.kind == "ar1":
-            return [f"The errors followed an AR(1) process, fitted by iterated Prais–Winsten (ρ = {rate})."]
-        return [f"A moving level was allowed for by exponential smoothing of all columns (α = {rate})."]
+    if serial := fit.design.serial:
+        return [f"The fit allowed for {_serial_name(serial)}."]
     return [f"Fixed effects of {_effect_names(fit)} were absorbed."] if _effects(fit) else []
 
 

@@ -33,6 +33,9 @@ class Overlap:
     def of(cls, solver: Solver, asked: Iterable[str]) -> "Overlap":
         """The overlap among those of the `asked` terms that are neither powers nor interactions."""
         simple = [name for name in asked if not solver.candidates[name].needs]
+        # The target's past holds all that the other terms explain of it, so it too overlaps them by design.
+        own_past = set(solver.design.target_lags)
+        simple = [name for name in simple if own_past.isdisjoint(solver.candidates[name].term.columns)]
         if not solver.intercept and solver.spanning_category(simple):
             # The dummies add up to an intercept, and distance from zero is no overlap.
             solver = solver.with_intercept()

@@ -8,6 +8,7 @@ from mlr_core.base import text
 from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import time_words
 
 MOST_LEVELS_SPELT_OUT = 8
 _MOST_PERIODS_SPELT_OUT = 30
@@ -46,8 +47,11 @@ def in_plain_words(fit: FitResult, name: str) -> str:
     """A term by the columns that it is made of: 'age', or 'bmi together with smoker'."""
     candidate = fit.candidates[name]
     columns: list[str] = []
-    for column in candidate.term.columns:
-        columns += fit.design.raw_columns(column) if is_inline(column) else [column]
+    for part in candidate.term.parts:
+        if in_time := time_words.of_variable(fit, part.but(transform=None) if part.calculation else part):
+            columns.append(in_time)
+        else:
+            columns += fit.design.raw_columns(part.column) if is_inline(part.column) else [part.column]
     return " together with ".join(dict.fromkeys(map(fit.labels.name, columns)))
 
 
@@ -77,7 +81,9 @@ def in_prose(fit: FitResult, name: str) -> str:
         return term(fit, name)
     words = []
     for part in fit.design.term_named[name].parts:
-        if part.spline:
+        if in_time := time_words.of_variable(fit, part):
+            words.append(in_time if part == part.straight else f"{in_time} (curve)")
+        elif part.spline:
             words.append(f"{fit.labels.variable(part.straight)} (spline, {part.spline} df)")
         else:
             words.append(fit.labels.variable(part))
@@ -115,6 +121,8 @@ def folded_name(fit: FitResult, name: str) -> str:
     """The name of a folded term's one row, such as 'zip (70 levels)' or 'age (curve)'."""
     parts = fit.design.term_named[name].parts
     if len(parts) > 1:
+        return term(fit, name)
+    if parts[0].function.time_term == "fourier":
         return term(fit, name)
     if parts[0].spline:
         return f"{fit.labels.variable(parts[0].straight)} (curve)"

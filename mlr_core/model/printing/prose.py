@@ -1,9 +1,11 @@
 """Terms and coefficients as a journal prints them, without the syntax of formulas."""
 
+from mlr_core.base import text
 from mlr_core.choices.recipe import Variable
 from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import time_words
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " == ": " = ", " != ": " ≠ ", " * ": " × ", "`": ""}
@@ -14,6 +16,9 @@ def variable(fit: FitResult, part: Variable, unit: bool = False) -> str:
     if part.spline and part.function.time_term == "fourier":
         return f"yearly wave {part.basis}" if part.basis else f"yearly waves ({part.spline} df)"
     label = fit.labels.variable(part.straight, unit and part == part.straight)
+    label = time_words.of_variable(fit, part) or label
+    if part.function.time_term == "fourier":
+        return f"{label} ({text.count((part.spline or 0) // 2, 'pair')} of waves)"
     if is_inline(part.column) and label.startswith("I(") and label.endswith(")"):
         label = label[2:-1]
         for typed, printed in _SIGNS.items():

@@ -14,7 +14,7 @@ from mlr_core.model.fitting.dependencies import Dependencies, Identity
 from mlr_core.model.fitting.other_solvers import solver_notes
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.fitting.solution import Alias
-from mlr_core.model.printing import naming
+from mlr_core.model.printing import naming, time_words
 from mlr_core.model.printing.conditions import cell_words
 
 _MIN_DIGITS = 4
@@ -66,7 +66,7 @@ def _digits(estimate: float, extent: float, allowed: float) -> int:
 
 def _folded_addend(fit: FitResult, name: str) -> str:
     first, *others = fit.design.term_named[name].parts
-    if first.spline and not others:
+    if first.spline and not others and not first.function.time_term:
         return f"a curve in {fit.labels.variable(first.straight)}"
     return f"the effect of {naming.folded_name(fit, name)}"
 
@@ -175,7 +175,7 @@ def exact_note(fit: FitResult) -> Note:
 
 def notes_on(fit: FitResult) -> list[Note]:
     """What a reader of the model's table must know."""
-    notes = fit_alias_notes(fit) + solver_notes(fit)
+    notes = fit_alias_notes(fit) + solver_notes(fit) + time_words.notes_on(fit)
     if fit.exact:
         notes.append(exact_note(fit))
     if fit.covariance.repaired:

@@ -1,7 +1,7 @@
 """All the drivers of a model, ranked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,10 +21,12 @@ from mlr_core.questions.drivers.finding import driver_of
 from mlr_core.questions.drivers.result import Driver, Reading
 from mlr_core.questions.drivers.sentences import sentence, side_of
 from mlr_core.questions.drivers.shares import input_shares
+from mlr_core.questions.dynamics import timing_of
 from mlr_core.questions.entry_orders import AverageGains, method_sentence
 from mlr_core.questions.inputs import Inputs
 
 _COLUMNS = ["name", "share", "effect", "low", "high", "unit", "start", "end", "held", "clear", "sides", "sentence"]
+_TIMING_COLUMNS = ("immediate", "long_run")
 
 
 @one_blas_thread()
@@ -32,12 +34,23 @@ def drivers(fit: FitResult, coverage: Coverage) -> "Drivers":
     """The effect of each input of a model, read where `coverage` says that its data lies."""
     points = ReadingPoints(Inputs.to_explain(fit), coverage)
     found = [driver_of(points, source) for source in progress.each(points.inputs.values(), "Finding the drivers")]
+    found = [_with_timing(points.inputs, driver) for driver in found]
 
     def rank(driver: Driver) -> tuple[bool, bool, float, bool, float]:
         size = max((abs(reading.main.change.estimate) for reading in driver.readings), default=0.0)
         return not driver.clear, driver.rests_on_few(fit.n), -driver.strength, driver.idle, -size
 
     return Drivers(points, sorted(found, key=rank))
+
+
+def _with_timing(inputs: Inputs, driver: Driver) -> Driver:
+    """The driver with the timing of its effect. A season and the target's own past do not last, so they have none."""
+    source = driver.input
+    if driver.typical is None or source.date_part or source.column in inputs.fit.own_design.target_lags:
+        return driver
+    start, end, change = driver.typical.whole
+    held = {partner.name: value for partner, value in driver.held}
+    return replace(driver, timing=timing_of(inputs, {**held, source.name: start}, {**held, source.name: end}, change))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +80,7 @@ class Drivers:
 
         `effect`, `low` and `high` are the change in the prediction as the input goes from `start` to `end` with the
         others typical or as `held`, in the `unit`. `sides` has the same figures for each side of any input that changes
-        the story.
+        the story. A model with lags or carry-over also has the `immediate` and the `long_run` effect.
         """
         unit = "%" if in_percent(self.fit) else self.fit.target.column
         rows = []
@@ -78,8 +91,11 @@ class Drivers:
                 row["start"] = _as_given(driver.input, reading.whole.start)
                 row["end"] = _as_given(driver.input, reading.whole.end)
             row["held"] = {source.name: _as_given(source, value) for source, value in driver.held}
+            row |= _timing_figures(driver)
             rows.append(row | {"clear": driver.clear, "sides": _sides(driver), "sentence": sentence(driver)})
-        return pd.DataFrame(rows, columns=_COLUMNS).set_index("name")
+        return pd.DataFrame(rows, columns=[*_COLUMNS, *(_TIMING_COLUMNS if self.fit.looks_back else ())]).set_index(
+            "name"
+        )
 
     @property
     def effect_notes(self) -> list[str]:
@@ -109,6 +125,14 @@ class Drivers:
 def _figures(reading: Reading | None) -> dict[str, float]:
     sizes = [math.nan] * 3 if reading is None else reading.whole.change.sizes
     return dict(zip(("effect", "low", "high"), sizes, strict=True))
+
+
+def _timing_figures(driver: Driver) -> dict[str, float]:
+    at_once = driver.typical.whole.change if driver.typical else None
+    changes = driver.timing or (at_once, at_once)
+    return {
+        name: change.sizes[0] if change else math.nan for name, change in zip(_TIMING_COLUMNS, changes, strict=True)
+    }
 
 
 def _sides(driver: Driver) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting.coverage import Value
 from mlr_core.questions.change import Change
+from mlr_core.questions.dynamics import Timing
 
 _RARE_SHARE = 0.05
 """A value is rare if it has less than this share of the rows."""
@@ -76,6 +77,8 @@ class Driver:
     """For a category, the number of common levels whose lowest and highest are compared."""
     commonest: tuple[Value, float] | None = None
     """For an input that is read between its only two values, the commoner one and its share of the rows."""
+    timing: Timing | None = None
+    """For an input whose effect takes time, how the typical reading unfolds."""
 
     @property
     def rare(self) -> bool:

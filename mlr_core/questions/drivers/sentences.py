@@ -1,9 +1,12 @@
 """A driver as one sentence, which starts with the input's name."""
 
+import math
+from collections.abc import Iterator
+
 from mlr_core.base import text
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting.coverage import Value
-from mlr_core.questions.change import Change, change_words
+from mlr_core.questions.change import Change, change_words, signed_words
 from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
 
 _STEEPER = {"low": "more steeply at the low end", "high": "more steeply at the high end"}
@@ -85,9 +88,27 @@ def side_of(reading: Reading) -> Value:
     return reading.side
 
 
+def _timing_clauses(driver: Driver) -> Iterator[str]:
+    """What a lasting change does in its first period and in the long run, where that differs from the effect."""
+    if driver.timing is None or driver.typical is None:
+        return
+    steady = driver.typical.whole.change
+    immediate, long_run = driver.timing
+    series = steady.fit.design.series
+    assert series is not None
+    first = f"the first {series.calendar.noun}"
+    if not math.isclose(immediate.estimate, steady.estimate):
+        at_once = f"the change is {signed_words(steady.fit, immediate.sizes[0])}"
+        in_first = f"in {first} {at_once}" if immediate.estimate else f"none of it comes in {first}"
+        yield f"that is in the long run, and {in_first}" if long_run is steady else in_first
+    if long_run is not None and long_run is not steady:
+        passed_on = f"as each {series.calendar.noun} builds on earlier ones"
+        yield f"{passed_on}, the change comes to {signed_words(steady.fit, long_run.sizes[0])} in the long run"
+
+
 def _remarks(driver: Driver) -> str:
     """Clauses on how the levels were chosen, what else the effect depends on, and how far it can be trusted."""
-    remarks = []
+    remarks = list(_timing_clauses(driver))
     if driver.levels_compared > 2:
         kind = "levels" if driver.levels_compared == len(driver.input.levels) else "common levels"
         where = "in a typical case " if driver.story else ""

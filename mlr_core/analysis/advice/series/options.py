@@ -73,7 +73,8 @@ def target_lag(sample: SeriesSample, lag: int) -> Option:
     with np.errstate(all="ignore"):
         values = target.function.apply(sample.column(target.column))
     ago = f"{text.count(lag, calendar_of(sample).noun)} earlier"
-    term = Term.over(inline_name(Call("lag", (target.tree, Number(float(lag))))))
+    # The lag comes before the transform, so that a form asks for it in the target's own units.
+    term = Term.over(target.but(column=inline_name(Call("lag", (Name(target.column), Number(float(lag)))))))
     earlier = np.asarray(taken(values, sample.timeline.earlier(lag)))[sample.at, None]
     return Option(term, earlier, f"Add {text.quoted(target.column)} {ago}", f"{{target}} follows its own value {ago}")
 

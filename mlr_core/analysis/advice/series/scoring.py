@@ -19,7 +19,9 @@ from mlr_core.data.series.serial import MAX_SMOOTHING
 from mlr_core.model.fitting import TermPool
 
 INDEPENDENT = SerialErrors(kind="ar1")
-MOVING_LEVELS = tuple(SerialErrors(kind="level", rate=tenths / 10) for tenths in range(1, round(10 * MAX_SMOOTHING) + 1))
+MOVING_LEVELS = tuple(
+    SerialErrors(kind="level", rate=tenths / 10) for tenths in range(1, round(10 * MAX_SMOOTHING) + 1)
+)
 FADING_ERRORS = tuple(SerialErrors(kind="ar1", rate=rate) for rate in (-0.6, -0.3, 0.15, 0.3, 0.45, 0.6, 0.7, 0.8, 0.9))
 _MOST_ROWS = 5_000
 _MOST_SERIES = 12

@@ -11,7 +11,9 @@ from mlr_core.base import text
 from mlr_core.base.errors import DataError
 from mlr_core.base.notes import Note
 from mlr_core.base.values import Flags, Floats, blanks_of, label_of, numbers_of
+from mlr_core.choices.expressions.history import MENTIONS_HISTORY
 from mlr_core.choices.recipe import Missing
+from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing.candidates import blank_policy
 from mlr_core.data.preparing.filling import fill_value, ingredient_fills
 from mlr_core.data.preparing.steps.base import Fills, Stage, Step
@@ -58,7 +60,8 @@ class Blanks(Step):
     def _gaps(self) -> Iterator[Unread]:
         for column in self.required:
             yield from (cells for cells in self.unread if cells.column == column)
-            yield Unread(column, f"blank in {text.quoted(column)}")
+            lacks = "no earlier value for" if is_inline(column) and MENTIONS_HISTORY.match(column) else "blank in"
+            yield Unread(column, f"{lacks} {text.quoted(column)}")
 
     @property
     def reasons(self) -> list[str]:
