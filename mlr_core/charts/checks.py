@@ -219,8 +219,9 @@ def residuals_in_order(model: Model) -> Figure:
         shown = x
         title = f"Place in order of {name}"
     chart = _residuals_chart(model, f"Residuals in order of {name}" if name else "Residuals in file order", title)
+    is_one_run = model.choices.preparing.series is None
     joined: dict[str, Any] = {"mode": "lines+markers", "line": {"width": 1, "color": theme.faded(theme.BLUE, 0.4)}}
-    theme.add_points(chart, shown, residuals, rows.numbers[order], **(joined if len(x) <= 1000 else {}))
+    theme.add_points(chart, shown, residuals, rows.numbers[order], **(joined if len(x) <= 1000 and is_one_run else {}))
     positions, trend = curves.smooth(x, residuals)
     if column.dtype.kind == "M":
         add_line(chart, (positions * 86_400).astype("datetime64[s]"), trend)  # the smoother works in days
@@ -232,10 +233,13 @@ def residuals_in_order(model: Model) -> Figure:
 def autocorrelation(model: Model) -> Figure:
     """The residuals' autocorrelation at each lag, with the band that chance alone would fill."""
     residuals = model.rows.weighted_residuals[independence.order_in(model.rows, model.choices.preparing.order)]
-    lags = np.arange(1, min(_MOST_LAGS, max(1, model.n // 4)) + 1)
+    series = model.design.series
+    cycle = series.calendar.cycle if series else None
+    lags = np.arange(1, min(max(_MOST_LAGS, (cycle or 0) + 1), max(1, model.n // 4)) + 1)
     values = independence.autocorrelations(residuals, len(lags))
     chance_limit = 1.96 / math.sqrt(model.n)
-    chart = theme.figure("Autocorrelation of the residuals", "Rows apart", "Correlation", height=HEIGHT)
+    apart = f"{series.calendar.noun.capitalize()}s apart" if series else "Rows apart"
+    chart = theme.figure("Autocorrelation of the residuals", apart, "Correlation", height=HEIGHT)
     theme.add_band(
         chart, np.array([0.5, len(lags) + 0.5]), np.full(2, -chance_limit), np.full(2, chance_limit), theme.GREY
     )

@@ -96,6 +96,7 @@ class _Run(NamedTuple):
 def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
     capabilities.require("validation", study)
+    capabilities.require("resampling", study)
     replay = Replay(study, "The bootstrap")
     resampler = study.splitter.resampler(replay.frame, replay.eligible)
     draws = (resampler.resample() for _ in range(resamples))

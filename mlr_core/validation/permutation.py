@@ -10,6 +10,7 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions
@@ -81,6 +82,9 @@ class NoiseBaseline:
 def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows."""
     capabilities.require("validation", study)
+    capabilities.require("resampling", study)
+    if study.design.target_lags:
+        raise ChoiceError("A shuffled target has no past of its own to lag; see the back-test instead.")
     replay = Replay(study, "The noise baseline")
     r2 = _explained_share(study.model)
     resampler = study.splitter.resampler(replay.frame, replay.eligible)

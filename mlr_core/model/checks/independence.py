@@ -23,14 +23,19 @@ _MOSTLY_WITHIN_CLUSTERS = 0.5
 
 
 def order_in(rows: FittedRows, column: str | None) -> At:
-    """The rows in use from first to last: by the order column, else as in the file."""
+    """The rows in use from first to last: by the order column, series after series, or else as in the file."""
+    if series := rows.design.series:
+        return series.timeline(rows.block, rows.at).order
     return EVERY_ROW if column is None else time_order(rows.column(column))
 
 
 def lagged(rows: FittedRows, order: At) -> Floats:
-    """For each row in file order, the residual that comes before it; 0 for the first."""
+    """For each row in file order, the residual that comes before it; 0 for the first of a series."""
     previous = np.empty_like(rows.weighted_residuals)
     previous[order] = np.append(0.0, rows.weighted_residuals[order][:-1])
+    if (series := rows.design.series) and series.column:
+        timeline = series.timeline(rows.block, rows.at)
+        previous[timeline.order[np.isinf(timeline.gaps)]] = 0
     return previous
 
 
@@ -52,7 +57,8 @@ def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, proje
     if alike is None:
         return serial
     serial_does_harm = serial.flagged and not serial.allowed_for
-    if alike.allowed_for and serial_does_harm:
+    # In a series, runs of alike residuals make any slowly changing column look like a group.
+    if serial_does_harm and (alike.allowed_for or model.design.series):
         return serial
     verdict = alike.verdict
     message = _group_finding(model, alike)
@@ -96,11 +102,12 @@ def _between_neighbours(model: FitResult, rows: FittedRows, order: At, previous:
             "independence; if they were collected over time, choose the column that gives their order."
         )
         return Check("independence", "unknown", message, tests)
-    repeats = None if column is None else repeats_in(rows.column(column))
+    repeats = None if column is None or model.design.series else repeats_in(rows.column(column))
     if column is not None and repeats:
         message = (
             f"{text.quoted(column)} repeats ({repeats}), so the rows are not one series and have no neighbours in "
-            "time; if they are several units seen again and again, cluster the errors by unit."
+            "time; if they are several units seen again and again, cluster the errors by unit, or name the "
+            "column of their series."
         )
         return Check("independence", "unknown", message)
     r = float(autocorrelations(residuals[order], 1)[0])

@@ -23,8 +23,8 @@ __all__ = ["Remedies", "Remedy", "clustered_by", "excluding", "exclusion_label"]
 _MOST_TERMS = 3
 _LARGE_GAIN = 0.05
 """A term that cuts the error by this share also changes the spread and the shape of the residuals."""
-_KINDS_NOT_OFFERED = ("line", "target")
-"""A plain term mends no shape, and the target's scale has a remedy of its own."""
+_KINDS_NOT_OFFERED = ("line", "target", "time")
+"""A plain term mends no shape, and the target's scale and time have remedies of their own."""
 
 
 class Remedies:
@@ -44,7 +44,7 @@ class Remedies:
             "events": [for_events.for_separation, for_events.for_few_events],
             "equal_variance": [self._better_fit, offers.robust_errors],
             "normality": [self._better_fit, offers.exclusion_for_shape],
-            "independence": [offers.serial_errors],
+            "independence": [offers.terms_in_time, offers.serial_errors],
             "collinearity": [offers.fewer_terms],
             "outliers": [offers.merged_levels, self._better_fit, offers.exclusion],
         }

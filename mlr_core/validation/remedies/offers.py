@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mlr_core.analysis.advice.series.changes import time_changes
 from mlr_core.analysis.advice.wording import scale_label
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
@@ -29,6 +30,7 @@ _FEWEST_CLUSTERS = 20
 _MAX_VIF_RATIO = 0.75
 """Dropping a term helps if it cuts the worst variance inflation factor to less than this share."""
 _MIN_SKEWNESS = 0.3
+_MOST_TIME_CHANGES = 4
 _MOST_ROWS_AT_ONCE = 5
 
 
@@ -130,6 +132,13 @@ def robust_errors(study: Study, check: Check) -> Iterator[Remedy]:
         yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
 
 
+def terms_in_time(study: Study, check: Check) -> Iterator[Remedy]:
+    """Offer a trend, a season, a lag, a carry-over or serial errors to a series, the one that fits best first."""
+    if not (check.group or check.allowed_for):
+        for change in time_changes(study.model)[:_MOST_TIME_CHANGES]:
+            yield Remedy(change.label, change.why, change.recipe)
+
+
 def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
     """Offer clustered or Newey–West errors for rows that are not independent."""
     if check.allowed_for:
@@ -141,7 +150,12 @@ def serial_errors(study: Study, check: Check) -> Iterator[Remedy]:
         why = "Its rows lie together in the file. The coefficients stay; p-values allow for likeness within each."
         yield Remedy(f"Cluster the errors by {text.quoted(column)}", why, clustered_by(study, column))
     order = study.recipe.preparing.order
-    if not order_repeats(study):
+    if study.recipe.preparing.series and study.recipe.preparing.cluster is None:
+        series = study.recipe.preparing.series
+        if study.model.rows.column(series).nunique() >= _FEWEST_CLUSTERS:
+            why = "The coefficients stay; p-values allow for likeness within each series."
+            yield Remedy(f"Cluster the errors by {text.quoted(series)}", why, clustered_by(study, series))
+    elif not order_repeats(study):
         why = "The coefficients stay as they are, and their p-values allow for likeness between nearby rows."
         yield Remedy("Use Newey–West errors", why, study.recipe.with_modelling(se="hac", lags=None))
     elif order and study.recipe.preparing.cluster is None:
