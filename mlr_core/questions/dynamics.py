@@ -36,8 +36,8 @@ def timing_of(inputs: Inputs, start: Setting, end: Setting, steady: Change) -> T
         return None
     before = inputs.cases(start)
     first_period = fit.estimate(_first_period(inputs.cases(end), before).matrix - before.matrix)
-    figures = (float(each[0]) for each in (first_period.estimate, first_period.low, first_period.high))
-    immediate = Change(fit, *figures, base=steady.base)
+    estimate, low, high = (float(each[0]) for each in (first_period.estimate, first_period.low, first_period.high))
+    immediate = Change(fit, estimate, low, high, steady.base)
     if not fit.own_design.target_lags:
         return None if math.isclose(immediate.estimate, steady.estimate) else Timing(immediate, steady)
     feedback = _feedback(before)

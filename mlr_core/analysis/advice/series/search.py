@@ -81,7 +81,7 @@ def best_model(
     sample: SeriesSample, fixed: list[Option], inputs: list[Option], should_stop: Callable[[], bool]
 ) -> SeriesModel | None:
     """The best model of the series; None if time plays no part, so that the rows may as well be independent."""
-    serials = (INDEPENDENT,)
+    serials: tuple[SerialErrors, ...] = (INDEPENDENT,)
     if capabilities.supports("serial_errors", sample.pool):
         # Without inputs, a lag of the target does what fading errors would. With them it would blur their slopes.
         serials = (INDEPENDENT, *MOVING_LEVELS, *(FADING_ERRORS if inputs else ()))
