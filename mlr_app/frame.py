@@ -15,7 +15,7 @@ from mlr_core.project import ENDING, project_bytes
 
 ICON = browser_code.read("icon.svg")
 STYLE = browser_code.style("app.css")
-SCRIPT = browser_code.script("frame.js")
+SCRIPT = browser_code.script("frame.js", "pictures.js")
 SIDEBAR_PIXELS = 224
 _TABS_LISTED = 4
 

@@ -204,10 +204,7 @@ def show_chart(figure: "go.Figure", key: str | None = None, **options: Any) -> A
     from mlr_core.charts.theme import CONFIG
     from mlr_core.charts.years import with_plain_years
 
-    # The camera in the chart's own bar saves it as a picture, named after its title.
-    name = re.sub(r"[^\w.-]+", "-", html.unescape(figure.layout.title.text or "chart"))
-    config = CONFIG | {"toImageButtonOptions": {"filename": name, "scale": 2}}
-    return st.plotly_chart(with_plain_years(figure), key=key, theme=None, config=config, **options)
+    return st.plotly_chart(with_plain_years(figure), key=key, theme=None, config=CONFIG, **options)
 
 
 def download(

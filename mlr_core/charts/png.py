@@ -58,7 +58,9 @@ def png(chart: go.Figure, inches: float) -> bytes:
                 _draw_scatter(axes, trace)
         for rule in layout.shapes:
             _draw_rule(axes, rule)
-        _format_axis(axes, "x", layout.xaxis, inches)
+        # Names along the side take their room from the width.
+        longest_name = max(map(len, layout.yaxis.ticktext or ()), default=0)
+        _format_axis(axes, "x", layout.xaxis, max(1.0, inches - longest_name / _LETTERS_AN_INCH))
         _format_axis(axes, "y", layout.yaxis, figure.get_figheight())
         if layout.xaxis.visible is False and layout.yaxis.visible is False:
             axes.set_axis_off()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -37,11 +38,11 @@ def relabelled_target(model: Model, sentence: str) -> str:
 
 def setting(model: Model, name: str, value: Any, digits: int = 6) -> str:
     """One input with its value, such as 'area 120 m²'."""
-    if isinstance(value, float) and math.isfinite(value):
+    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
         source = model.inputs.get(name)
         # A narrow range far from zero needs more digits.
         span = source.high - source.low if source and source.has_range else 0
-        digits += int(math.log10(max(1, abs(value) / span))) if span else 0
+        digits += int(math.log10(max(1, abs(float(value)) / span))) if span else 0
         words = model.labels.with_unit(name, outcomes.in_words(float(f"{value:.{digits}g}")))
     else:
         words = text.quoted(value) if isinstance(value, str) else outcomes.in_words(value)
@@ -70,11 +71,15 @@ def prediction_clause(model: Model, row: pd.Series) -> str:
         return "the model has no prediction"
     clause = f"the predicted {outcomes.predicted(model)} is {of_target(model, row.predicted)}"
     level = display.confidence_label(model)
-    target = model.target.column
+
+    def ends(low: float, high: float) -> str:
+        numbers = outcomes.interval(low, high, model.target.column).split(" to ")
+        return " to ".join(model.labels.with_unit(model.target.column, number) for number in numbers)
+
     if not math.isnan(row.low):
-        return f"{clause}, and about {level} of such cases lie from {outcomes.interval(row.low, row.high, target)}"
+        return f"{clause}, and about {level} of such cases lie from {ends(row.low, row.high)}"
     if not math.isnan(row.mean_low):
-        return f"{clause} ({level} interval {outcomes.interval(row.mean_low, row.mean_high, target)})"
+        return f"{clause} ({level} interval {ends(row.mean_low, row.mean_high)})"
     return clause
 
 
@@ -105,5 +110,7 @@ def caution(model: Model, status: str, subject: str = "This case") -> str:
     design = model.own_design
     named = (name for name in design.input_of if text.quoted(name) in reasons)
     causes = dict.fromkeys(model.labels.name(raw) for name in named for raw in design.raw_columns(name))
+    if len(causes) > 1 and "the data runs from" not in reasons:
+        return f"{subject} has a mix of {text.listing(causes)} that the data lacks, so do not rely on it."
     because = f" in its {text.listing(causes)}" if causes else ""
     return f"{subject} lies beyond the data{because}, so do not rely on it."

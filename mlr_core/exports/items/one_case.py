@@ -90,7 +90,7 @@ class Waterfall(OfOneCase):
         sentence = (
             f"The predicted {outcomes.predicted(model)} of this case is {predicted}, "
             f"where a typical case has {typical}: {text.listing(steps)}. "
-            f"{case_words.caution(model, model.predict(case).status.iloc[0])}"
+            f"{case_words.caution(model, model.predict(case).status.iloc[0], 'The case')}"
         )
         chart = waterfall(breakdown, {name: outcomes.in_words(value) for name, value in case.items()}, target, labels)
         note = "A typical case has each number at its median, and each category at its most frequent level."

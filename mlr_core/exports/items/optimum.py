@@ -12,7 +12,7 @@ from mlr_core.choices.recipe.shaping import renamed_in
 from mlr_core.explaining import case_words, decisions, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.exports.items.kept_cases import KeptCase, Value, as_kept, completed
-from mlr_core.questions.goal_notes import ASSOCIATION
+from mlr_core.model.printing import naming
 from mlr_core.questions.goal_seek import Solved
 
 
@@ -73,19 +73,19 @@ class Optimum(Item):
         solved = self.solve(context)
         sentences = [decisions.decision_sentence(model, solved)]
         sentences += [note for note in solved.notes if note.code == "not_reached"]
-        sentences.append(case_words.caution(model, solved.status))
+        sentences.append(case_words.caution(model, solved.status, "This plan"))
         for target, other in solved.also.items():
             if not sentences[-1]:
-                sentences.append(case_words.caution(context.models[target].labelled(model.labels), other.status))
+                sentences.append(
+                    case_words.caution(context.models[target].labelled(model.labels), other.status, "This plan")
+                )
         table = decisions.decision_table(model, solved, ("Before", "Proposed"))
-        notes = [*_terms_of(model, solved), ASSOCIATION]
-        return Answer(
-            self._title(outcomes.predicted(model)), " ".join(filter(None, sentences)), None, [table], notes, True
-        )
+        notes = list(_terms_of(model, solved))
+        return Answer(self._title(naming.outcome(model)), " ".join(filter(None, sentences)), None, [table], notes, True)
 
     def _title(self, outcome: str) -> str:
         if isinstance(self.aim, str):
-            return f"The {self.aim} {outcome}"
+            return f"What gives the {self.aim} {outcome}"
         return f"What it takes to reach {outcome} of {outcomes.in_words(self.aim)}"
 
     def renamed(self, new_name: Callable[[str], str]) -> Self:

@@ -5,11 +5,14 @@ those of DejaVu Sans, the widest font that commonly stands in for Calibri, so th
 """
 
 import math
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
+
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.ft2font import LoadFlags
 
 from mlr_core import progress
 from mlr_core.base import text
@@ -32,15 +35,17 @@ _TYPE = {"plain": (10.5, 5), "lead": (12, 8), "quiet": (9, 11), "equation": (10,
 _TITLE_TYPE, _HEADING_TYPE, _CELL_TYPE = (20, 4), (14, 18), (9, 3)
 _BOLD_WIDTH = 1.13
 _LONGEST_TITLE = 150
+_FIGURE_PIXELS = 215
 _ITEMS_HEADING = "Also asked"
+_SHORTENED = Paragraph("Shortened to one page; the full report has the rest.", "quiet")
 
-# How much each kind of part is worth its room. The least is dropped first, and of equals the last.
+# How much each kind of part is worth its room. Of equals, the earlier part comes first.
 _DECISION = 100
 _LEAD = 90
 _TEXT = 80
 _FIRST_LINE = 78
 _ITEM = 76
-_ITEM_FIGURE = 66
+_ITEM_FIGURE = 74
 _DECISION_TABLE = 64
 _LAST_LINE = 56
 _FIGURE = 54
@@ -58,31 +63,51 @@ class _Part(NamedTuple):
 
 def one_page(findings: ReportFindings, wanted: Collection[str], title: str) -> Document:
     """The `wanted` sections as a document that takes no more than one page."""
-    title, byline = heading_of(findings, title)
+    answers, unanswered = _answers(findings)
+    decision = next((answer for answer in answers if answer.is_decision), None)
+    title, byline = heading_of(findings, title or (decision.title if decision else ""))
     title = title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
-    room = (
-        PAGE_HEIGHT - _text_height(title, _TITLE_TYPE, _PAGE_WIDTH / _BOLD_WIDTH) - _text_height(byline, _TYPE["quiet"])
-    )
-    parts = _parts(findings, list(first_page(findings)) if "summary" in wanted else [])
-    closing: list[Block] = []
-    while parts and _height([*_assembled(parts), *closing]) > room:
-        least = min(reversed(range(len(parts))), key=lambda place: parts[place].worth)
-        parts.pop(least)
-        closing = [Paragraph("Shortened to one page; the full report has the rest.", "quiet")]
-    return for_readers(Document([*_assembled(parts), *closing], title, byline), findings.models)
+    room = PAGE_HEIGHT - _text_height(title, _TITLE_TYPE, _PAGE_WIDTH / _BOLD_WIDTH)
+    room -= _text_height(byline, _TYPE["quiet"])
+    summary = list(first_page(findings)) if "summary" in wanted else []
+    parts = _parts(decision, summary, [answer for answer in answers if answer is not decision], unanswered)
+    # The editing for readers changes the length of a text, so it comes before the measuring.
+    parts = [part._replace(block=block) for part in parts for block in _edited(part.block, findings)]
+    if _height(page := _assembled(parts)) > room:
+        page = [*_assembled(_those_that_fit(parts, room - _height([_SHORTENED]))), _SHORTENED]
+    return for_readers(Document(page, title, byline), findings.models)
 
 
-def _parts(findings: ReportFindings, summary: Sequence[Block]) -> list[_Part]:
-    """Everything that could be on the page, in reading order."""
-    answers: list[Answer] = []
+def _edited(block: Block, findings: ReportFindings) -> Sequence[Block]:
+    return for_readers(Document([block]), findings.models).blocks
+
+
+def _answers(findings: ReportFindings) -> tuple[list[Answer], list[str]]:
+    """The answers to the report's items, and a sentence for each item that has none."""
+    answers = []
     unanswered = []
     for item in progress.each(findings.questions, "Working out the report"):
         try:
             answers.append(item.answer(findings.context))
         except MlrError:
-            unanswered.append(_Part(_ITEM, _ITEMS_HEADING, Items([unanswered_sentence(findings.context, item)])))
-    decision = next((answer for answer in answers if answer.is_decision), None)
-    others = [answer for answer in answers if answer is not decision]
+            unanswered.append(unanswered_sentence(findings.context, item))
+    return answers, unanswered
+
+
+def _those_that_fit(parts: Sequence[_Part], room: float) -> list[_Part]:
+    """The parts that find room when each is tried in the order of its worth, put back into reading order."""
+    kept: list[int] = []
+    for place in sorted(range(len(parts)), key=lambda place: -parts[place].worth):
+        tried = sorted([*kept, place])
+        if _height(_assembled([parts[at] for at in tried])) <= room:
+            kept = tried
+    return [parts[at] for at in kept]
+
+
+def _parts(
+    decision: Answer | None, summary: Sequence[Block], others: Sequence[Answer], unanswered: Sequence[str]
+) -> list[_Part]:
+    """Everything that could be on the page, in reading order."""
     parts = []
     if decision:
         parts.append(_Part(_DECISION, "", Paragraph(decision.sentence, "lead")))
@@ -92,11 +117,12 @@ def _parts(findings: ReportFindings, summary: Sequence[Block]) -> list[_Part]:
         ]
     parts += _of_first_page(summary, "What the model says" if decision else "", bool(decision))
     parts += [_Part(_ITEM - place, _ITEMS_HEADING, Items([answer.sentence])) for place, answer in enumerate(others)]
-    charts = [answer.chart for answer in others if answer.chart is not None]
-    figures = [
-        _Part(_ITEM_FIGURE - 8 * (at // 2), _ITEMS_HEADING, small_figure(chart)) for at, chart in enumerate(charts)
-    ]
-    return [*parts, *unanswered, *figures]
+    parts += [_Part(_ITEM - len(others), _ITEMS_HEADING, Items([sentence])) for sentence in unanswered]
+    for place, chart in enumerate(answer.chart for answer in others if answer.chart is not None):
+        figure = small_figure(chart)
+        figure.chart.update_layout(height=_FIGURE_PIXELS)
+        parts.append(_Part(_ITEM_FIGURE if place < 2 else _TABLE, _ITEMS_HEADING, figure))
+    return parts
 
 
 def _of_first_page(blocks: Sequence[Block], heading: str, follows_a_lead: bool) -> Iterator[_Part]:
@@ -188,10 +214,10 @@ def _text_height(words: str, style: tuple[float, float], width: float = _PAGE_WI
     return lines * size * _LINE_HEIGHT + space
 
 
+@cache
 def _letter_width(letter: str) -> float:
-    """A letter's width as a share of the size of the type."""
-    if letter in " iljtfrI.,:;'()":
-        return 0.35
-    if letter in "mwMW%@" or unicodedata.east_asian_width(letter) in "WF":
+    """A letter's width as a share of the size of the type. One that the font lacks, as it does Chinese, is square."""
+    font = get_font(findfont("DejaVu Sans"))
+    if not font.get_char_index(ord(letter)):
         return 1.0
-    return 0.72 if letter.isupper() else 0.62
+    return float(font.load_char(ord(letter), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM)
