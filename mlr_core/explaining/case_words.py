@@ -83,8 +83,11 @@ def prediction_clause(model: Model, row: pd.Series) -> str:
     return clause
 
 
-def gain(model: Model, difference: Difference, against: str) -> str:
-    """How a prediction differs from that of the course called `against`, with the interval; '' if that is unknown."""
+def gain(model: Model, difference: Difference, against: str, interval_last: bool = True) -> str:
+    """How a prediction differs from that of the course called `against`, with the interval; '' if that is unknown.
+
+    Where `against` ends in a number, the interval reads better straight after the difference.
+    """
     if math.isnan(difference.estimate):
         return ""
     target = model.target.column
@@ -93,13 +96,14 @@ def gain(model: Model, difference: Difference, against: str) -> str:
         return f"the same {outcome} as {against}"
     sign = math.copysign(1, difference.estimate)
     size = model.labels.gap(target, rough(abs(difference.estimate)))
-    clause = f"about {size} {'more' if sign > 0 else 'less'} {outcome} than {against}"
+    change = f"about {size} {'more' if sign > 0 else 'less'} {outcome}"
     if math.isnan(difference.low):
-        return clause
+        return f"{change} than {against}"
     low, high = sorted((sign * difference.low, sign * difference.high))
     digits = next((digits for digits in range(3, 10) if rough(low, digits) != rough(high, digits)), 3)
     ends = " to ".join(model.labels.with_unit(target, rough(end, digits)) for end in (low, high))
-    return f"{clause} ({ends}{', so it could be none' if low < 0 else ''})"
+    interval = f"({ends}{', so it could be none' if low < 0 else ''})"
+    return f"{change} than {against} {interval}" if interval_last else f"{change} {interval} than {against}"
 
 
 def caution(model: Model, status: str, subject: str = "This case") -> str:

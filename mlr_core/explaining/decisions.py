@@ -10,7 +10,7 @@ from mlr_core.choices.expressions import Call, Name, Node, Number, Text, written
 from mlr_core.choices.labels import with_unit
 from mlr_core.data.preparing import Input
 from mlr_core.explaining import case_words, outcomes
-from mlr_core.model.printing import naming
+from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.questions.goal_seek import Solved
 
@@ -68,8 +68,13 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     else:
         against = "before"
     difference = model.difference(_own(model, baseline.case), _own(model, solved.inputs))
-    gain = case_words.gain(model, difference, against)
-    return f"{opening}: {gain}." if gain else f"{opening}."
+    gain = case_words.gain(model, difference, against, interval_last=baseline.is_even_split)
+    sentences = [f"{opening}: {gain}." if gain else f"{opening}."]
+    for name, other in solved.models.items():
+        figures = (solved.also[name].predicted, other.predict(baseline.case).predicted.iloc[0])
+        after, before = (model.labels.with_unit(name, text.number(figure)) for figure in figures)
+        sentences.append(f"The predicted {model.labels.name(name)} is then {after}, against {before}.")
+    return " ".join(sentences)
 
 
 def _own(model: Model, case: dict[str, Any]) -> dict[str, Any]:
@@ -149,7 +154,7 @@ def decision_table(model: Model, solved: Solved, headings: tuple[str, str], cent
     target = model.target.column
     has_interval = not math.isnan(solved.low)
     names = [f"Predicted {outcomes.predicted(model)}" + (f" ({unit})" if (unit := labels.unit(target)) else "")]
-    names += ["Likely range for one case"] * has_interval
+    names += [f"{display.confidence_label(model)} interval for one case"] * has_interval
     names += [f"Predicted {labels.axis(name)}" for name in solved.also]
     columns = [Column("", [*names, *map(labels.axis, solved.varied)])]
     cases = {"Even split" if baseline.is_even_split else headings[0]: baseline.case, headings[1]: solved.inputs}

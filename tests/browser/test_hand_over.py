@@ -49,3 +49,15 @@ def test_the_guides_job_from_a_panel_to_a_word_table(tab):
     table = docx.Document(io.BytesIO(tab.download("Word"))).tables[0]
     rows = {row.cells[0].text: [cell.text for cell in row.cells[1:]] for row in table.rows}
     assert rows["Market value"] == ["0.1145***", "0.1167***"] and rows["Firm (absorbed)"] == ["No", "Yes"]
+
+
+def test_a_chart_saves_as_a_picture_and_reaches_one_page(tab):
+    tab.upload(shops()[["area", "staff", "sales"]], "sales").visit("Predict").click("Contour")
+    assert tab.download("Picture").startswith(b"\x89PNG")
+    tab.page.locator(".js-plotly-plot").hover()
+    with tab.page.expect_download() as saved:
+        tab.page.get_by_role("button", name="Save as a picture").click()
+    assert saved.value.suggested_filename == "Predicted-sales.png"
+    tab.click("Add to the report").visit("Report").choose("Hand over", "One page")
+    page = docx.Document(io.BytesIO(tab.download("Word")))
+    assert any("the predicted sales runs from" in paragraph.text for paragraph in page.paragraphs)

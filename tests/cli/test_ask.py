@@ -1,10 +1,12 @@
 import json
 
+import docx
 import pytest
 from pytest import approx
 
 import mlr_core as mlr
 from mlr_app.cli import main
+from tests.questions.test_experiments import QUADRATIC, runs
 from tests.shops import shops
 
 
@@ -57,3 +59,14 @@ def test_the_inputs_of_an_answer_give_its_prediction(saved, capsys):
 def test_refusals(saved, capsys, words, said):
     assert main([words[0], saved[1], *words[1:]]) == 2
     assert said in capsys.readouterr().err
+
+
+def test_solve_takes_a_condition_on_another_model_and_writes_one_page(tmp_path, capsys):
+    paths = [str(tmp_path / name) for name in ("output.json", "cost.json", "page.docx")]
+    for path, formula in zip(paths, (QUADRATIC, "cost ~ time + heat"), strict=False):
+        mlr.save_model(mlr.Study(runs(), formula=formula).model, path, allow_rare_rows=True)
+    asked = ["solve", paths[0], "--maximize", "--vary", "time", "--vary", "heat", "--subject-to", "cost <= 68"]
+    main([*asked, "--with", paths[1], "--within-data", "--report", paths[2], "--allow-rare-rows", "--json"])
+    answer = json.loads(capsys.readouterr().out)
+    assert [(other["name"], other["predicted"]) for other in answer["models"]] == [("cost", approx(68))]
+    assert docx.Document(paths[2]).paragraphs[2].text == answer["decision"]

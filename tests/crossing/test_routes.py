@@ -20,16 +20,23 @@ import pytest
 import mlr_core as mlr
 from mlr_core.analysis.exploring.cleaned import cleaned_table
 from mlr_core.analysis.mediation import mediation, possible_roles
+from mlr_core.choices.expressions import quoted_name
 from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import supports
 from mlr_core.explaining.effects import effect, effect_inputs
+from mlr_core.exports.items import Context
+from mlr_core.exports.items.misses import ErrorsByGroup, Standouts
+from mlr_core.exports.items.one_case import Contour, Prediction, Waterfall
+from mlr_core.exports.items.optimum import Optimum
+from mlr_core.exports.items.scenarios import Scenarios
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.scripts import ScriptTable, python_script, r_script
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.exports.workbook import workbook_bytes
 from mlr_core.lessons.plane import Plane, plane_axes
 from mlr_core.project import File, OpenProject, building, project_bytes
+from mlr_core.project.cases import as_kept
 from mlr_core.questions.blocks import has_blocks
 from mlr_core.questions.gap import groupings
 from tests.crossing.drawing import draw_project
@@ -278,8 +285,13 @@ def test_every_answer_and_document_is_given_or_refused(seed, tmp_path):
     for use in uses:
         with suppress(mlr.MlrError):
             use()
-    for style, ending in (("full", "html"), ("apa", "md")):
-        mlr.Report(study, style=style, allow_rare_rows=True).save(tmp_path / f"report.{ending}")
+    case = as_kept(rows_in_use(opened)[list(model.inputs)].dropna().to_dict("records")[0])
+    kept, first, last = tuple(case.items()), next(iter(case)), list(case)[-1]
+    items = [Prediction(case=kept, above=1), Waterfall(case=kept), Contour(case=kept, across=first, up=last)]
+    items += [Scenarios(), ErrorsByGroup(by=first), Standouts(), Optimum(aim="lowest", vary=((first, None, None),))]
+    added = {"questions": items, "scenarios": {"Typical": {}, "First": case}} if seed % 2 else {}
+    for style, ending in (("full", "html"), ("apa", "md"), ("page", "tex")):
+        mlr.Report(study, style=style, allow_rare_rows=True, **added).save(tmp_path / f"report.{ending}")
         assert (tmp_path / f"report.{ending}").stat().st_size > 500
 
 
@@ -301,3 +313,19 @@ def test_a_mediations_paths_to_the_target_are_the_models_coefficients(seed):
         path = found.mediators[mediator]
         expected = model.coefficients.estimate[[found.cause.name, path.column.name]]
         assert_close([found.direct.estimate, path.b.estimate], expected)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_goal_seek_within_the_data_and_its_item(seed):
+    """The model is its own second model, so the condition is on the prediction itself."""
+    opened = drawn(seed)
+    model = opened.model
+    case = rows_in_use(opened)[list(model.inputs)].dropna().to_dict("records")[0]
+    start = model.predict(case).iloc[0]
+    limit = f"{quoted_name(model.target.column)} <= {start.predicted + 1e-6 * abs(start.predicted):.12f}"
+    found = model.solve(
+        maximize=True, vary=model.inputs.by_importance[:1], at=case, subject_to=limit, models=model, within_data=True
+    )
+    assert "extrapolation" not in found.status and found.predicted <= start.predicted + 1e-5 * abs(start.predicted)
+    again = Optimum.behind(found).solve(Context(model, opened.study, models={model.target.column: model}))
+    assert_close(again.predicted, found.predicted)

@@ -1,5 +1,7 @@
 """What an engineer asks of a designed experiment."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,4 +165,4 @@ def test_a_decision_is_set_against_an_even_split_of_its_budget():
         f"({gain.low:.3g} to {gain.high:.3g})."
     )
     reached = model.solve(100, vary="radio", at={"TV ads": 20, "radio": 90})
-    assert "less sales than with radio at 90" in decision_sentence(model, reached)
+    assert re.search(r"less sales \(.*\) than with radio at 90", decision_sentence(model, reached))

@@ -43,7 +43,7 @@ def menu(workspace: Workspace, model: Model) -> None:
 def _show_row(item: Item, place: int, count: int) -> None:
     """Draw an item's name, with the buttons that move it and take it out."""
     with st.container(horizontal=True, gap="small", vertical_alignment="center"):
-        st.text(str(item), width="stretch")
+        st.text(str(item), width=380)
         for label, step in (("Up", -1), ("Down", 1)):
             move = widgets.action(Project.move_question, item, step)
             at_end = not 0 <= place + step < count

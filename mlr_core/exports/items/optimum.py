@@ -99,6 +99,7 @@ class Optimum(Item):
     def __str__(self) -> str:
         changing = text.listing((name for name, *_ in self.vary), most=3)
         conditions = f", where {' and '.join(self.subject_to).replace('`', '')}" if self.subject_to else ""
+        conditions += ", within the data" if self.within_data else ""
         return f"{self._title('prediction' if isinstance(self.aim, str) else 'a prediction')} by {changing}{conditions}"
 
 

@@ -43,11 +43,11 @@ _SHORTENED = Paragraph("Shortened to one page; the full report has the rest.", "
 _DECISION = 100
 _LEAD = 90
 _TEXT = 80
-_FIRST_LINE = 78
+_FIRST_LINE = 79
 _ITEM = 76
 _ITEM_FIGURE = 74
+_LAST_LINE = 68
 _DECISION_TABLE = 64
-_LAST_LINE = 56
 _FIGURE = 54
 _TABLE = 52
 _SMALL_PRINT = 40
@@ -72,14 +72,11 @@ def one_page(findings: ReportFindings, wanted: Collection[str], title: str) -> D
     summary = list(first_page(findings)) if "summary" in wanted else []
     parts = _parts(decision, summary, [answer for answer in answers if answer is not decision], unanswered)
     # The editing for readers changes the length of a text, so it comes before the measuring.
-    parts = [part._replace(block=block) for part in parts for block in _edited(part.block, findings)]
+    edited = for_readers(Document([part.block for part in parts]), findings.models).blocks
+    parts = [part._replace(block=block) for part, block in zip(parts, edited, strict=True)]
     if _height(page := _assembled(parts)) > room:
         page = [*_assembled(_those_that_fit(parts, room - _height([_SHORTENED]))), _SHORTENED]
-    return for_readers(Document(page, title, byline), findings.models)
-
-
-def _edited(block: Block, findings: ReportFindings) -> Sequence[Block]:
-    return for_readers(Document([block]), findings.models).blocks
+    return Document(page, title, byline)
 
 
 def _answers(findings: ReportFindings) -> tuple[list[Answer], list[str]]:
@@ -116,8 +113,8 @@ def _parts(
             for table in decision.tables[:1]
         ]
     parts += _of_first_page(summary, "What the model says" if decision else "", bool(decision))
-    parts += [_Part(_ITEM - place, _ITEMS_HEADING, Items([answer.sentence])) for place, answer in enumerate(others)]
-    parts += [_Part(_ITEM - len(others), _ITEMS_HEADING, Items([sentence])) for sentence in unanswered]
+    parts += [_Part(_ITEM - 3 * place, _ITEMS_HEADING, Items([answer.sentence])) for place, answer in enumerate(others)]
+    parts += [_Part(_ITEM - 3 * len(others), _ITEMS_HEADING, Items([sentence])) for sentence in unanswered]
     for place, chart in enumerate(answer.chart for answer in others if answer.chart is not None):
         figure = small_figure(chart)
         figure.chart.update_layout(height=_FIGURE_PIXELS)
@@ -137,7 +134,7 @@ def _of_first_page(blocks: Sequence[Block], heading: str, follows_a_lead: bool) 
                 yield _Part(_SMALL_PRINT if block.style == "quiet" else _TEXT, heading, block)
             case Items():
                 for place, line in enumerate(block.lines):
-                    yield _Part(max(_FIRST_LINE - 4 * place, _LAST_LINE), heading, replace(block, lines=[line]))
+                    yield _Part(max(_FIRST_LINE - 2 * place, _LAST_LINE), heading, replace(block, lines=[line]))
             case _:
                 yield _Part(_FIGURE if isinstance(block, Figure) else _TABLE, heading, block)
 
