@@ -36,7 +36,10 @@ def test_the_example_of_reading_runs(tmp_path):
     assert runpy.run_path(str(path))["table"].frame["shop"].tolist() == ["007", "008"]
 
 
-@pytest.mark.parametrize(("page", "written"), [("reports.md", "report.docx"), ("comparing.md", "table.docx")])
+@pytest.mark.parametrize(
+    ("page", "written"),
+    [("reports.md", "report.docx"), ("comparing.md", "table.docx"), ("papers.md", "mediation.docx")],
+)
 def test_the_examples_of_handing_over_run(page, written, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     samples.startups().to_csv("startups.csv", index=False)
@@ -58,7 +61,9 @@ def test_the_reference_shows_real_names_and_parameters(heading, owner):
         assert not parameters or set(parameters.split(", ")) <= set(inspect.signature(found).parameters), name
 
 
-@pytest.mark.parametrize("page", ["docs/command-line.md", "docs/asking.md", "docs/reports.md", "docs/comparing.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/command-line.md", "docs/asking.md", "docs/reports.md", "docs/comparing.md", "docs/papers.md"]
+)
 def test_the_command_line_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     samples.startups().to_csv("startups.csv", index=False)

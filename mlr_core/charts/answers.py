@@ -36,9 +36,10 @@ def means_chart(fit: FitResult, answer: Means) -> go.Figure:
     height = 150 + max(len(shown), 4) * (16 + 10 * len(groups))
     chart = theme.named_rows_figure(title, fit.labels.axis(fit.target.column), shown, height)
     for place, (name, rows) in enumerate(groups):
-        places = np.arange(len(shown)) + theme.dodge(place, len(groups))
+        drawn = rows[rows.level.isin(shown)]  # of a nested category, each group has its own levels
+        places = pd.Index(shown).get_indexer(pd.Index(drawn.level)) + theme.dodge(place, len(groups))
         legend = text.for_plotly(f"{fit.labels.name(answer.by or '')} {name}")
-        theme.add_intervals(chart, rows.iloc[:MOST_ROWS], places[: len(rows)], theme.PALETTE[place], name=legend)
+        theme.add_intervals(chart, drawn, places, theme.PALETTE[place], name=legend)
     if len(table) > len(shown) * len(groups):
         theme.subtitle(chart, f"{len(shown) * len(groups):,} of {len(table):,} drawn")
     return chart.update_layout(showlegend=answer.by is not None, margin_t=70, xaxis_zeroline=False)

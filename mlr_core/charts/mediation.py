@@ -47,15 +47,16 @@ def path_diagram(found: Mediation) -> go.Figure:
         _add_text(chart, (_MEDIATOR_X + _HALF_WIDTH + 9, y + side), f"b = {_figure(found, mediator.b)}")
     hidden = {"visible": False, "fixedrange": True}
     chart.update_layout(xaxis=hidden | {"range": [0, 100]}, yaxis=hidden | {"range": [bottom, top]})
-    return theme.subtitle(chart.update_layout(showlegend=False, hovermode=False), key(found))
+    return theme.subtitle(chart.update_layout(showlegend=False, hovermode=False), _stars_key(found))
 
 
 def key(found: Mediation) -> str:
-    """How to read the diagram."""
-    level = display.confidence_label(found.model)
-    return (
-        f"c′ is the direct effect and c the total. * The {level} interval excludes zero; otherwise the arrow is dashed."
-    )
+    """How to read the diagram, for the note under a paper's figure."""
+    return f"c′ is the direct effect and c the total. Paths without an asterisk are dashed. {_stars_key(found)}"
+
+
+def _stars_key(found: Mediation) -> str:
+    return f"* The {display.confidence_label(found.model)} interval excludes zero."
 
 
 def _figure(found: Mediation, effect: PathEffect) -> str:

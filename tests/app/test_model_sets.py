@@ -4,6 +4,7 @@ import pytest
 
 from mlr_core.choices.recipe import editing
 from mlr_core.exports.items.mediation import MediationPaths
+from mlr_core.project import project_bytes
 from tests.exports.kinds_of_model import frame
 
 
@@ -78,3 +79,6 @@ def test_a_mediation_is_drawn_and_added_to_the_report(app):
     assert page.charts[-1]["layout"]["title"]["text"] == "Effect of x on y through z"
     page.click("Add to the report")
     assert page.workspace.project.report_questions == [MediationPaths(cause="x", through=("z",))]
+    project = page.workspace.project
+    page.workspace.load("saved.mlr", project_bytes(project))
+    assert page.workspace.project.report_questions == project.report_questions

@@ -8,6 +8,7 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core.base.errors import ChoiceError, LimitError
+from mlr_core.charts.answers import means_chart
 from mlr_core.exports.model_file import model_bytes
 
 TYPE_OF = {"a": "A", "b": "A", "c": "A", "d": "B", "e": "B", "f": "C", "g": "C"}
@@ -73,3 +74,9 @@ def test_too_many_combinations_are_refused_before_any_is_built():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 20e6
+
+
+def test_each_brand_is_drawn_in_its_own_row():
+    model = mlr.Study(goods(), formula="y ~ type + brand").model
+    chart = means_chart(model, model.means("brand", by="type"))
+    assert [round(row) for trace in chart.data for row in trace.y] == list(range(7))
