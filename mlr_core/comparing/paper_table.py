@@ -18,6 +18,7 @@ from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, prose, wording
+from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.apa import STAR_LEVELS
 from mlr_core.model.printing.document import Table, columns_of
 from mlr_core.model.printing.styled import joined, styled
@@ -62,7 +63,7 @@ def models_table(compared: SideBySide, layout: ModelsTableLayout, errors: Errors
     above = [*_coefficient_rows(models, layout), *_yes_no_rows(models)]
     rows = [*above, *_fit_rows(compared, layout, errors)]
     columns = columns_of(["Term", *compared.models], rows, "centred")
-    targets = dict.fromkeys(naming.target(model, unit=True) for model in models)
+    targets = dict.fromkeys(naming.event(model) for model in models)
     notes = list(dict.fromkeys(filter(None, _notes(compared, layout, errors))))
     caption = layout.title or f"Regression models of {text.listing(targets, most=3)}"
     return Table(columns, caption, apa.note(*notes) if layout.apa else [joined(notes)], summary_from=len(above))
@@ -82,8 +83,7 @@ def _coefficient_rows(models: list[Model], layout: ModelsTableLayout) -> Iterato
         decimals = _decimals(list(by_model.values()), layout)
         columns: list[list[str]] = [[_shared_label(labels[parts], len(parts))], *([] for _ in models)]
         for position, coefficient in by_model.items():
-            withheld = coefficient.Index in models[position].withheld
-            columns[position + 1] = _coefficient_cells(coefficient, withheld, decimals, layout)
+            columns[position + 1] = _coefficient_cells(models[position], coefficient, decimals, layout)
         yield from map(list, zip_longest(*columns, fillvalue=""))
 
 
@@ -100,12 +100,15 @@ def _decimals(coefficients: list[Any], layout: ModelsTableLayout) -> int:
     return max(apa.decimals_for(each.estimate, each.se, usual) for each in coefficients)
 
 
-def _coefficient_cells(coefficient: Any, withheld: bool, decimals: int, layout: ModelsTableLayout) -> list[str]:
+def _coefficient_cells(model: Model, coefficient: Any, decimals: int, layout: ModelsTableLayout) -> list[str]:
     """Return one coefficient's cells, top to bottom: its estimate, its error or interval, and any β."""
     estimate, se, interval = apa.with_spread(coefficient, decimals)
     spread = f"({se})" if layout.below == "se" else interval
-    cells = [estimate + apa.stars(coefficient.p, layout.stars), "(withheld)" if withheld else spread]
-    if layout.standardised and coefficient.Index != "Intercept":
+    cells = [
+        estimate + apa.stars(coefficient.p, layout.stars),
+        "(withheld)" if coefficient.Index in model.withheld else spread,
+    ]
+    if layout.standardised and coefficient.Index != "Intercept" and not model.family.gives_probabilities:
         cells.append(f"β = {text.fixed(coefficient.beta, 2)}")
     return cells
 
@@ -135,8 +138,12 @@ def _fit_rows(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -
         yield ["Target", *map(naming.target, models)]
     yield [styled("_N_"), *(f"{model.n:,}" for model in models)]
     yield from _cluster_rows(models)
-    yield [styled("_R_²"), *(fraction(model.fit.r2) for model in models)]
-    yield [styled("Adjusted _R_²"), *(fraction(model.fit.adj_r2) for model in models)]
+    linear = [model for model in models if not model.family.gives_probabilities]
+    if linear:
+        yield [styled("_R_²"), *(fraction(model.fit.r2) for model in models)]
+        yield [styled("Adjusted _R_²"), *(fraction(model.fit.adj_r2) for model in models)]
+    if len(linear) < len(models):
+        yield [styled("McFadden's _R_²"), *(fraction(model.fit.pseudo_r2) for model in models)]
     other_r2 = [describing.other_r2(model) for model in models]
     for kind in dict.fromkeys(chain(*other_r2)):
         yield [
@@ -144,25 +151,40 @@ def _fit_rows(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -
             *(fraction(r2_by_kind.get(kind, math.nan)) for r2_by_kind in other_r2),
         ]
     yield ["AIC", *(text.fixed(value, 1) for value in compared.table.aic)]
-    rmse = [
-        PENDING if errors is None else apa.number(errors[name].rmse, _rmse_decimals(errors)) for name in compared.models
-    ]
-    yield ["Prediction error (RMSE)", *rmse]
+    yield from _error_rows(compared.models, errors)
     if any(model.design.weights for model in models):
         yield ["Weights", *(model.labels.name(model.design.weights or "None") for model in models)]
     yield ["Standard errors", *map(_errors_label, models)]
     if changes.r2_change.notna().any():
         yield [styled("Δ_R_²"), "", *map(fraction, changes.r2_change)]
     if changes.f.notna().any():
-        tests = (text.fixed(f, 2) + apa.stars(p, layout.stars) for f, p in zip(changes.f, changes.p, strict=True))
-        yield [styled("_F_ for Δ_R_²"), "", *tests]
         larger_models = [min(pair, key=lambda model: model.df_residual) for pair in pairwise(models)]
-        degrees = [
-            text.NO_NUMBER if math.isnan(df) else f"{df:.0f}, {larger.covariance.df}"
-            for df, larger in zip(changes.df, larger_models, strict=True)
-        ]
+        steps = list(zip(larger_models, changes.df, changes.f, changes.p, strict=True))
+        tests = (statistics.joint_value(model, df, f) + apa.stars(p, layout.stars) for model, df, f, p in steps)
+        tested = (model.family.gives_probabilities for model, _, f, _ in steps if not math.isnan(f))
+        names = (styled("χ² for the change" if is_logistic else "_F_ for Δ_R_²") for is_logistic in tested)
+        yield [joined(dict.fromkeys(names), " or "), "", *tests]
+        degrees = (text.NO_NUMBER if math.isnan(df) else statistics.joint_df(model, df) for model, df, _, _ in steps)
         yield [styled("_df_"), "", *degrees]
         yield [styled("_p_"), "", *map(apa.p_value if layout.apa else text.p_value, changes.p)]
+
+
+def _error_rows(models: Mapping[str, Model], errors: Errors) -> Iterator[Row]:
+    """Yield the rows of the errors on new rows: the RMSE, or for a yes/no target the log loss and the AUC."""
+    of_events = [name for name, model in models.items() if model.family.gives_probabilities]
+    of_numbers = [name for name in models if name not in of_events]
+    rows = [
+        ("Prediction error (RMSE)", "rmse", of_numbers),
+        ("Log loss", "log_loss", of_events),
+        ("AUC", "auc", of_events),
+    ]
+    for label, figure, names in rows:
+        if names and errors is None:
+            yield [label, *(PENDING for _ in models)]
+        elif names and errors:
+            decimals = _rmse_decimals(errors) if figure == "rmse" else 3
+            values = (getattr(errors[name], figure) if name in names else math.nan for name in models)
+            yield [label, *(apa.number(value, decimals) for value in values)]
 
 
 def _errors_label(model: Model) -> str:
@@ -201,12 +223,15 @@ def _cluster_counts(model: Model) -> dict[str, str]:
 def _notes(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> Iterator[str]:
     """Yield the note under the table: how to read it, and any caveat without which it would mislead."""
     models = compared.models
+    linear = [model for model in models.values() if not model.family.gives_probabilities]
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
     yield "Standard errors in parentheses." if layout.below == "se" else f"{levels} confidence intervals in brackets."
     if errors:
-        yield f"RMSE: {methods_of(errors) if layout.apa or not _measured_variously(errors) else 'on left-out rows'}."
-    if layout.standardised:
-        yield from beta_notes(list(models.values()))
+        figures = "RMSE" if len(linear) == len(models) else "Errors on new rows"
+        method = "on left-out rows" if _measured_variously(errors) and not layout.apa else methods_of(errors)
+        yield f"{figures}: {method}."
+    if layout.standardised and linear:
+        yield from beta_notes(linear)
     if layout.apa:
         yield from explanations(compared)
     if selected := [name for name, model in models.items() if model.selected]:

@@ -193,6 +193,7 @@ RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {
         "forecast": "predict the later rows instead",
         "back_test": "see the prediction error, which goes forward in time",
         "series_advice": "add a trend, a season or a lag yourself",
+        "mediation": "its paths are products of least-squares slopes, so fit a linear model for that",
         "gap": "probabilities do not add up input by input, so fit a linear model for that",
         "advice": "add curves and interactions by hand",
         "script": "give the formula and the cleaned table to R's glm or to statsmodels",

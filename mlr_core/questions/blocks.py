@@ -11,6 +11,7 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.inference import FTest
 from mlr_core.model.fitting.terms import Candidates
+from mlr_core.model.printing.apa_statistics import r2_of
 
 Fit = TypeVar("Fit", bound=FitResult)
 
@@ -22,7 +23,10 @@ class Blocks(Generic[Fit]):
     models: dict[str, Fit] = field(repr=False)
     """The model after each step, by the step's name."""
     table: pd.DataFrame
-    """By step: the terms that it added, r2, r2_change, and that change's test as df, df_residual, f and p."""
+    """By step: the terms that it added, r2, r2_change, and that change's test as df, df_residual, f and p.
+
+    For a yes/no target, R² is McFadden's and f is χ² over df.
+    """
 
     @classmethod
     def of(cls, models: dict[str, Fit]) -> "Blocks[Fit]":
@@ -31,11 +35,11 @@ class Blocks(Generic[Fit]):
         earlier = None
         for name, model in models.items():
             added = [term for term in model.asked if earlier is None or term not in earlier.asked]
-            test = model.drop_test() if earlier is None else _test_of_step(earlier, model, added)
+            test = _test_of_step(earlier, model, added) if earlier else FTest(model.fit.df_model, model.fit.f)
             rows[name] = {
                 "terms": added,
-                "r2": model.fit.r2,
-                "r2_change": math.nan if earlier is None else model.fit.r2 - earlier.fit.r2,
+                "r2": r2_of(model),
+                "r2_change": math.nan if earlier is None else r2_of(model) - r2_of(earlier),
                 "df": test.df,
                 "df_residual": model.covariance.df,
                 "f": test.f,
@@ -46,15 +50,17 @@ class Blocks(Generic[Fit]):
 
 
 def _test_of_step(earlier: FitResult, model: FitResult, added: list[str]) -> FTest:
-    """The test of the terms that a step adds: the partial F test, or under robust errors the Wald test."""
+    """The test of the terms that a step adds: the partial F or likelihood-ratio test, or Wald's under robust errors."""
     df = earlier.df_residual - model.df_residual
+    if df <= 0 or model.exact:
+        return FTest(df, math.nan, "it adds nothing that can be tested")
+    # Under serial errors each step has a filter of its own, so their losses do not compare.
+    if not model.covariance.robust and not model.design.serial:
+        return FTest(df, max(earlier.rss - model.rss, 0) / df / model.dispersion)
     estimated = [term for term in added if term in model.places]
-    if df > 0 and sum(len(model.places[term]) for term in estimated) == df:
-        return model.drop_test(estimated)
-    # Some of the new columns repeat earlier ones, so only the sums of squares can tell what is new.
-    if df > 0 and not model.covariance.robust and not model.exact:
-        return FTest(df, max(earlier.rss - model.rss, 0) / df / model.sigma**2)
-    return FTest(df, math.nan, "its terms repeat earlier ones")
+    if sum(len(model.places[term]) for term in estimated) != df:
+        return FTest(df, math.nan, "its terms repeat earlier ones")
+    return model.drop_test(estimated)
 
 
 def terms_by_step(fit: FitResult) -> list[tuple[str, ...]]:

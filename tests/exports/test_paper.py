@@ -181,3 +181,25 @@ def test_a_column_that_is_off_is_named_for_the_rows_that_it_costs():
     assert "216 rows that they share; alone, “A” has 240" in mlr.compare({"A": small, "C": study.fit()}).shown.notes[0]
     apart = mlr.compare({"A": small, "C": study.fit()}, same_rows=False)
     assert "“holed”, switched off, costs “A” 24 rows." in apart.shown.notes[0]
+
+
+def test_a_yes_no_target_has_odds_ratios_and_likelihood_ratio_steps():
+    frame = survey().assign(quit=(survey().burnout > 2.5).astype(int))
+    study = mlr.Study(frame, "quit", blocks=BLOCKS)
+    small, large = (smf.logit(f"quit ~ age + site + stress {sign} support", frame).fit(disp=0) for sign in "+*")
+    ratio = f"{2 * (large.llf - small.llf):.2f}"
+    words, tables, _ = parts_of(study.model)
+    assert f"ΔR² = {f'{large.prsquared - small.prsquared:.2f}'.lstrip('0')}, χ²(1) = {ratio}" in words
+    assert f"OR = {np.exp(large.params['age']):.2f}" in words and "z = " in words
+    assert "We regressed the log-odds of quit = 1 on" in words
+    side_by_side = mlr.compare(study.model.blocks.models, standardised=True).shown
+    assert rows_of(side_by_side)["χ² for the change"][-1].rstrip("*") == ratio
+    cells = str([table.rows for table in (*tables, side_by_side)])
+    assert not re.search(r"\binf\b|\bnan\b|\bt\(|\bF\(|RMSE|β", words + cells)
+    with pytest.raises(ChoiceError, match="logistic"):
+        mlr.Study(frame, formula="quit ~ stress + age").mediation("stress", "age")
+
+
+def test_the_symbols_of_simple_slopes_are_in_italics():
+    [paper] = mlr.Report(mlr.Study(survey(), formula="burnout ~ stress * support"), style="apa").files("a.md").values()
+    assert re.search(r"the slope of stress was [a-z ]+, \*B\* = ", paper.decode())

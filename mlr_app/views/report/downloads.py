@@ -9,8 +9,8 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import items, models, scripts
-from mlr_app.views.selection import search_runs, validate
+from mlr_app.views.report import items, scripts
+from mlr_app.views.selection import search_runs, side_by_side, validate
 from mlr_core.analysis.model import Model
 from mlr_core.exports import formats
 from mlr_core.exports.report import SECTIONS, Report, Style
@@ -96,7 +96,7 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
     ticked = [section for section in SECTIONS[style] if section not in left_out] if style else None
     has_comparison = ticked is not None and "comparison" in ticked
     wants_models = name == "models" or (has_comparison and len(project.compared_recipes) > 1)
-    compared = models.compared(workspace, titled=name == "models") if wants_models else None
+    compared = side_by_side.compared(workspace, titled=name == "models") if wants_models else None
     cleared = save_model.clearance(workspace, model, others=list(compared.models.values()) if compared else ())
     if compared and name == "models":
         return partial(compared.file, allow_rare_rows=cleared), cleared

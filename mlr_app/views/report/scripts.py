@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import models
+from mlr_app.views.selection import side_by_side
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.exports.report import Report
@@ -18,7 +18,7 @@ def render(workspace: Workspace, model: Model, buttons: DeltaGenerator) -> None:
     """Say what the scripts reproduce, and draw their downloads in the container `buttons`."""
     source: MakesFiles
     if len(workspace.project.compared_recipes) > 1:
-        source = comparison = models.compared(workspace)
+        source = comparison = side_by_side.compared(workspace)
         refusal = why_no_shared_script(comparison.models)
         about = f"One script reproduces {text.names(comparison.models, most=4)}, as they stand side by side."
     else:

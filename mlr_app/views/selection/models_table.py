@@ -5,8 +5,8 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report.models import compared
 from mlr_app.views.selection import prediction_error
+from mlr_app.views.selection.side_by_side import compared
 from mlr_core.base import text
 from mlr_core.project import Project
 

@@ -12,6 +12,7 @@ from mlr_core.charts.explaining import effect_chart
 from mlr_core.explaining.answers import answer as plain_answer
 from mlr_core.exports.items import Answer, Item, Question
 from mlr_core.model.printing import apa, display, naming
+from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.document import Table, columns_of
 from mlr_core.model.printing.styled import joined, styled
 from mlr_core.questions.inputs import Inputs
@@ -85,7 +86,15 @@ def _table(model: Model, slopes: Slopes) -> Table:
     assert slopes.by is not None
     rows = zip(_places(model, slopes), slopes.table.itertuples(), strict=True)
     cells = [[place, *_figures(row, _decimals(slopes))] for place, row in rows]
-    headings = [slopes.by.shown, *map(styled, ("_B_", "_SE_", f"{display.confidence_label(model)} CI", "_t_", "_p_"))]
+    interval = f"{display.confidence_label(model)} CI"
+    headings = [
+        slopes.by.shown,
+        styled("_B_"),
+        styled("_SE_"),
+        interval,
+        statistics.single_symbol(model),
+        styled("_p_"),
+    ]
     return Table(columns_of(headings, cells, "centred"))
 
 
@@ -93,8 +102,9 @@ def _sentences(model: Model, slopes: Slopes) -> Iterator[str]:
     """Yield a sentence on each simple slope, and one on the Johnson–Neyman region."""
     by = slopes.by
     assert by is not None
+    scale = " of the log-odds" if model.family.gives_probabilities else ""
     at_point = "" if slopes.point is None else f", taken where {slopes.of.at(slopes.point)}"
-    yield f"We probed the interaction of {slopes.of.shown} and {by.shown} with simple slopes{at_point}."
+    yield f"We probed the interaction of {slopes.of.shown} and {by.shown} with simple slopes{scale}{at_point}."
     rows = list(zip(_places(model, slopes), slopes.table.itertuples(), strict=True))
     if len(rows) > _MOST_SLOPES_IN_WORDS:
         significant = int((slopes.table.p < model.options.alpha).sum())
@@ -114,9 +124,9 @@ def _verdict(model: Model, slopes: Slopes, row: Any) -> str:
     verdict = "not significant"
     if row.p < model.options.alpha:
         verdict = f"{'positive' if row.estimate > 0 else 'negative'} and significant"
-    estimate, se, _, t, _ = _figures(row, _decimals(slopes))
-    df = str(model.covariance.df)
-    return styled("was {}, _B_ = {}, _SE_ = {}, _t_({}) = {}, {}", verdict, estimate, se, df, t, apa.p_statement(row.p))
+    estimate, se, *_ = _figures(row, _decimals(slopes))
+    test = statistics.single_test(model, row.estimate / row.se, row.p)
+    return styled("was {}, _B_ = {}, _SE_ = {}, {}", verdict, estimate, se, test)
 
 
 def _region(model: Model, slopes: Slopes) -> str:

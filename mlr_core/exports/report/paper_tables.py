@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core.analysis.exploring.descriptives import Description
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
+from mlr_core.base.values import label_of
 from mlr_core.choices.recipe import Variable
 from mlr_core.explaining import blocks as block_wording
 from mlr_core.explaining.coefficient_rows import beta_notes, spelt_out
@@ -16,6 +17,7 @@ from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.paper_text import filling_sentence, joint_test, r_squared
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import apa, display, naming, prose
+from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.document import Column, Table, columns_of
 from mlr_core.model.printing.styled import Styled, styled
 from mlr_core.questions.blocks import Blocks
@@ -25,7 +27,7 @@ _MOST_CORRELATED = 12
 
 def descriptive_tables(model: Model) -> list[Table]:
     """The table of means, deviations and correlations, and any of frequencies."""
-    return [_descriptives_table(model), *_frequency_tables(model)]
+    return [*_descriptives_tables(model), *_frequency_tables(model)]
 
 
 def steps_table(blocks: Blocks[Model]) -> Table:
@@ -34,13 +36,16 @@ def steps_table(blocks: Blocks[Model]) -> Table:
     return replace(table, caption="Steps of the Hierarchical Regression", notes=apa.note(*table.notes))
 
 
-def _descriptives_table(model: Model) -> Table:
-    """The table of means, standard deviations and correlations of the target and the numeric predictors."""
+def _descriptives_tables(model: Model) -> list[Table]:
+    """The table of means, standard deviations and correlations of the target and the numeric predictors, if any."""
     design = model.own_design
     numbers = (coding.variable.column for coding in design.codings if not (coding.levels or coding.ranks))
-    frame = pd.DataFrame({name: model.rows.column(name) for name in (model.target.column, *numbers)})
+    target = () if model.family.gives_probabilities else (model.target.column,)
+    frame = pd.DataFrame({name: model.rows.column(name) for name in (*target, *numbers)})
     frame = frame.select_dtypes(exclude=["datetime", "datetimetz"])
     names = list(frame.columns)
+    if not names:
+        return []
     description = Description(frame, dict.fromkeys(names, "number"))
     means = description.columns["mean"]
     deviations = description.columns["sd"]
@@ -71,8 +76,8 @@ def _descriptives_table(model: Model) -> Table:
     if description.columns.missing.any():
         notes.append("Blanks that the model filled are left out here, pair by pair.")
     if not correlated:
-        return Table(columns, "Mean and Standard Deviation", apa.note(*notes))
-    return Table(columns, "Means, Standard Deviations, and Correlations", apa.note(*notes, apa.STARS_NOTE))
+        return [Table(columns, "Mean and Standard Deviation", apa.note(*notes))]
+    return [Table(columns, "Means, Standard Deviations, and Correlations", apa.note(*notes, apa.STARS_NOTE))]
 
 
 def _frequency_tables(model: Model) -> Iterator[Table]:
@@ -83,6 +88,17 @@ def _frequency_tables(model: Model) -> Iterator[Table]:
         if len(coding.levels) <= naming.MOST_LEVELS_SPELT_OUT
         for place, (level, rows) in enumerate(zip(coding.levels, coding.counts, strict=True))
     ]
+    if model.family.gives_probabilities:
+        outcomes = model.rows.column(model.target.column).value_counts(sort=False).loc[lambda counts: counts > 0]
+        rows[:0] = [
+            (
+                "" if place else model.labels.name(model.target.column),
+                label_of(level),
+                count,
+                text.fixed(100 * count / model.n, 1),
+            )
+            for place, (level, count) in enumerate(outcomes.items())
+        ]
     if rows:
         columns = columns_of(("Variable", "Level", styled("_n_"), "%"), rows, "number", 2)
         yield Table(columns, "Frequencies of the Categories")
@@ -98,19 +114,22 @@ def regression_table(findings: ReportFindings) -> Table:
             rows.append([Styled.of([(name, True)]), *[""] * 6])
         rows += _coefficient_rows(step)
     interval = f"{display.confidence_label(model)} CI"
-    headings = ("Predictor", styled("_B_"), styled("_SE_"), interval, "β", styled("_t_"), styled("_p_"))
+    has_odds = model.family.gives_probabilities
+    sizes = (styled("_OR_"), interval) if has_odds else (interval, "β")
+    headings = ("Predictor", styled("_B_"), styled("_SE_"), *sizes, statistics.single_symbol(model), styled("_p_"))
     has_joint_tests = any(len(places) > 1 for places in model.places.values())
     notes = [
         "" if findings.blocks else styled("{}.", r_squared(model)),
         *display.basis(model),
         filling_sentence(model),
-        "CI = confidence interval.",
+        styled("_OR_ = odds ratio; CI = its confidence interval.") if has_odds else "CI = confidence interval.",
         styled("A _p_ without a coefficient is that of the whole term's joint test.") if has_joint_tests else "",
-        *beta_notes([model]),
+        *(() if has_odds else beta_notes([model])),
         *map(naming.relabelling(model), model.notes),
         apa.STARS_NOTE,
     ]
-    caption = f"{'Hierarchical ' if findings.blocks else ''}Regression of {naming.target(model, unit=True)}"
+    kind = ("Hierarchical " if findings.blocks else "") + ("Logistic " if has_odds else "")
+    caption = f"{kind}Regression of {naming.event(model)}"
     return Table(columns_of(headings, rows, "centred"), caption, apa.note(*filter(None, dict.fromkeys(notes))))
 
 
@@ -124,13 +143,15 @@ def _coefficient_rows(model: Model) -> Iterator[list[str]]:
         if place in first_of:
             yield [prose.term(model, first_of[place]), *[""] * 5, _joint_p(model, first_of[place])]
         coefficient = listed[column.name]
-        estimate, *spread = apa.with_spread(coefficient)
+        estimate, se, interval = apa.with_spread(coefficient)
         if column.name in model.withheld:
-            spread = ["withheld", ""]
-        beta = apa.number(coefficient.beta) if column.parts else ""
+            se, interval = "withheld", ""
+        sizes = (interval, apa.number(coefficient.beta) if column.parts else "")
+        if model.family.gives_probabilities:
+            sizes = apa.odds_ratio(coefficient) if column.parts else ("", "")
         test = (apa.number(coefficient.t), apa.p_value(coefficient.p))
         label = prose.coefficient(model, column, reference=True)
-        yield [label, estimate + apa.stars(coefficient.p), *spread, beta, *test]
+        yield [label, estimate + apa.stars(coefficient.p), se, *sizes, *test]
     for name in naming.folded(model):
         p = _joint_p(model, name) if name in model.places else ""
         yield [prose.term(model, name), "Yes", *[""] * 4, p]

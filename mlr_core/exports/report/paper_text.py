@@ -8,6 +8,7 @@ from mlr_core import explaining
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.values import blanks_of
+from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Input
 from mlr_core.explaining.blocks import added_terms
@@ -16,6 +17,7 @@ from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.inference import FTest
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, prose
+from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.conditions import conditions
 from mlr_core.model.printing.styled import joined, styled
 from mlr_core.questions.blocks import Blocks
@@ -31,8 +33,9 @@ _FILLS = {
 
 def listed(labels: Sequence[str]) -> str:
     """Labels as the text refers to them, such as 'Tables 1 and 2' or 'Table 3 and Figure 1'."""
-    if len(labels) > 1 and all(label.startswith("Table ") for label in labels):
-        return "Tables " + text.listing(label.removeprefix("Table ") for label in labels)
+    tables = [label.removeprefix("Table ") for label in labels if label.startswith("Table ")]
+    if len(tables) > 1:
+        labels = [f"Tables {text.listing(tables)}", *labels[len(tables) :]]
     return text.listing(labels, most=len(labels))
 
 
@@ -47,7 +50,9 @@ def method_sentences(findings: ReportFindings) -> Iterator[str]:
     labels = model.labels
     terms = text.listing((prose.term(model, name) for name in model.terms), most=20) or "a constant"
     weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
-    yield f"We regressed {naming.target(model)} on {terms} by least squares{weights} with {model.covariance.label}."
+    method = "logistic regression" if model.family.gives_probabilities else "least squares"
+    target = f"the log-odds of {naming.event(model)}" if model.family.gives_probabilities else naming.target(model)
+    yield f"We regressed {target} on {terms} by {method}{weights} with {model.covariance.label}."
     yield from describing.method_sentences(model)
     n = styled("_N_ = {}", f"{model.n:,}")
     counts = model.prepared.counts if model.prepared else None
@@ -65,7 +70,14 @@ def method_sentences(findings: ReportFindings) -> Iterator[str]:
     yield filling_sentence(model)
     yield from findings.recoding
     if model.selected:
-        yield from (apa.restyled(findings.how_chosen), OPTIMISM)
+        search = model.options.search
+        is_automatic = search is not None and search.method == "auto" and not model.options.by_hand
+        yield (
+            "An automatic search chose the terms and their forms."
+            if is_automatic
+            else apa.restyled(findings.how_chosen)
+        )
+        yield OPTIMISM
 
 
 def filling_sentence(model: Model) -> str:
@@ -120,11 +132,10 @@ def _sentences_on_changes(blocks: Blocks[Model]) -> Iterator[str]:
     for place, (name, model) in enumerate(blocks.models.items()):
         step = blocks.table.iloc[place]
         terms = added_terms(blocks, name) or "a constant"
-        figures: list[str] = [
-            styled("Δ_R_² = {}" if place else "_R_² = {}", apa.fraction(step.r2_change if place else step.r2))
-        ]
+        symbol = styled("Δ_R_²") if place else statistics.r2_symbol(model)
+        figures: list[str] = [styled("{} = {}", symbol, apa.fraction(step.r2_change if place else step.r2))]
         if not math.isnan(step.p):
-            figures.append(_f_test(model, step.df, step.f, step.p))
+            figures.append(statistics.joint_test(model, step.df, step.f, step.p))
         if place:
             verdict = "a significant" if step.p < model.options.alpha else "no significant"
             gain = "changed the fit by" if math.isnan(step.p) else f"brought {verdict} gain,"
@@ -140,14 +151,18 @@ def fit_sentences(findings: ReportFindings) -> Iterator[str]:
     figures: list[str] = [r_squared(model)]
     figures += [styled("{} _R_² = {}", kind, apa.fraction(r2)) for kind, r2 in describing.other_r2(model).items()]
     if not math.isnan(fit.f):
-        figures.append(_f_test(model, fit.df_model, fit.f, fit.p))
-    share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
-    yield styled(
-        "The {} accounted for {}, {}.", "final model" if findings.blocks else "model", share, joined(figures, ", ")
-    )
+        figures.append(statistics.joint_test(model, fit.df_model, fit.f, fit.p))
+    subject = "final model" if findings.blocks else "model"
     error = model.prediction_error
-    rmse = text.number(error.rmse)
-    yield findings.labelled(f"The prediction error (RMSE) was {rmse} ({error.method}).")
+    if model.family.gives_probabilities:
+        yield styled("The {} had {}.", subject, joined(figures, ", "))
+        if error.measured:
+            measures = f"the AUC was {apa.fraction(error.auc)} and the log loss {apa.number(error.log_loss)}"
+            yield findings.labelled(f"On unseen rows, {measures} ({error.method}).")
+    else:
+        share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
+        yield styled("The {} accounted for {}, {}.", subject, share, joined(figures, ", "))
+        yield findings.labelled(f"The prediction error (RMSE) was {text.number(error.rmse)} ({error.method}).")
     leading = findings.shares.ranked.index[:_MOST_TERMS]
     yield from (_term_sentence(model, name) for name in model.terms if name in leading)
     if len(model.terms) > len(leading):
@@ -155,6 +170,8 @@ def fit_sentences(findings: ReportFindings) -> Iterator[str]:
 
 
 def r_squared(model: Model) -> str:
+    if model.family.gives_probabilities:
+        return styled("{} = {}", statistics.r2_symbol(model), apa.fraction(statistics.r2_of(model)))
     return styled("_R_² = {}, adjusted _R_² = {}", apa.fraction(model.fit.r2), apa.fraction(model.fit.adj_r2))
 
 
@@ -175,15 +192,18 @@ def _term_sentence(model: Model, name: str) -> str:
     if math.isnan(p):
         return f"There is no test of {shown}."
     if more:
-        noun, figures = "term", _f_test(model, test.df, test.f, p)
+        noun, figures = "term", statistics.joint_test(model, test.df, test.f, p)
     else:
         estimate, se, interval = apa.with_spread(coefficient)
-        size = styled("_B_ = {}, _SE_ = {}, {} CI {}", estimate, se, display.confidence_label(model), interval)
-        t = styled("_t_({}) = {}, {}", str(model.covariance.df), apa.number(coefficient.t), apa.p_statement(p))
+        odds = ""
+        if model.family.gives_probabilities:
+            ratio, interval = apa.odds_ratio(coefficient)
+            odds = styled(" _OR_ = {},", ratio)
+        size = styled("_B_ = {}, _SE_ = {},{} {} CI {}", estimate, se, odds, display.confidence_label(model), interval)
+        t = statistics.single_test(model, coefficient.t, p)
         noun = "interaction" if len(column.parts) > 1 else "coefficient of"
         figures = joined([size, t], ", ")
-    condition = conditions(model, model.labels).get(column.name, "")
-    if condition.startswith("at "):
+    if condition := _condition(model, column.name):
         # That is often a value that no row has, so the test says nothing of the term as a whole.
         return styled("The {} {} holds only {}, where {}.", noun, shown, condition, figures)
     verdict = "significant" if p < model.options.alpha else "not significant"
@@ -191,8 +211,16 @@ def _term_sentence(model: Model, name: str) -> str:
     return joined([sentence, explaining.shape_sentence(model, name) if name in naming.folded(model) else ""])
 
 
-def _f_test(model: Model, df: int, f: float, p: float) -> str:
-    return styled("_F_({}, {}) = {}, {}", str(df), str(model.covariance.df), apa.number(f), apa.p_statement(p))
+def _condition(model: Model, coefficient: str) -> str:
+    """Where a coefficient holds, such as 'at age = 0'; '' if it holds everywhere."""
+    condition = conditions(model, model.labels).get(coefficient, "")
+    for coding in model.own_design.codings:
+        variable = coding.variable.straight
+        is_condition = is_inline(variable.column) and model.design.input_of[variable.column].two_valued
+        words = f"{prose.variable(model, variable)} {'not met' if is_condition else '= 0'}"
+        if is_inline(variable.column):
+            condition = condition.replace(f"{model.labels.variable(variable)} = 0", words)
+    return condition if condition.startswith("at ") else ""
 
 
 def check_sentences(findings: ReportFindings) -> Iterator[str]:

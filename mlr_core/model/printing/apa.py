@@ -43,6 +43,14 @@ def with_spread(coefficient: Any, decimals: int | None = None) -> list[str]:
     return [estimate, se, f"[{low}, {high}]"]
 
 
+def odds_ratio(coefficient: Any) -> tuple[str, str]:
+    """The odds ratio of a logistic model's coefficient and its interval, to the coefficient's decimals."""
+    with np.errstate(over="ignore"):
+        ratios = np.exp([coefficient.estimate, coefficient.low, coefficient.high]).tolist()
+    ratio, low, high = (number(figure, decimals_of(coefficient)) for figure in ratios)
+    return ratio, f"[{low}, {high}]"
+
+
 def fraction(value: float, decimals: int = 2) -> str:
     """Write a figure that cannot pass 1, and so has no leading zero.
 
@@ -70,6 +78,8 @@ def p_statement(p: float) -> Styled:
 
 def restyled(sentence: str) -> Styled:
     """A sentence that was written for the app, with each `text.p_statement` respelt."""
+    if isinstance(sentence, Styled):
+        return sentence
     first, *rest = _P_STATEMENT.split(sentence)
     signs_and_tails = zip(rest[::2], rest[1::2], strict=True)
     return joined([first, *(styled("_p_ {} {}", sign, tail) for sign, tail in signs_and_tails)], "")

@@ -1,5 +1,7 @@
 """Terms and coefficients as a journal prints them, without the syntax of formulas."""
 
+import re
+
 from mlr_core.base import text
 from mlr_core.choices.recipe import Variable
 from mlr_core.choices.recipe.terms import is_inline
@@ -8,19 +10,23 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import time_words
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_AMONG = re.compile(r" in \[(.*?)\]")
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " == ": " = ", " != ": " ≠ ", " * ": " × ", "`": ""}
+
+
+def _alternatives(among: re.Match[str]) -> str:
+    """The words for a test of several levels, such as ': north or east'."""
+    return ": " + " or ".join(level.strip('"') for level in among[1].split(", "))
 
 
 def variable(fit: FitResult, part: Variable, unit: bool = False) -> str:
     """One variable, such as 'age²', 'bmi ≥ 30' or 'age (spline, 3 df)'."""
-    if part.spline and part.function.time_term == "fourier":
-        return f"yearly wave {part.basis}" if part.basis else f"yearly waves ({part.spline} df)"
     label = fit.labels.variable(part.straight, unit and part == part.straight)
     label = time_words.of_variable(fit, part) or label
     if part.function.time_term == "fourier":
         return f"{label} ({text.count((part.spline or 0) // 2, 'pair')} of waves)"
     if is_inline(part.column) and label.startswith("I(") and label.endswith(")"):
-        label = label[2:-1]
+        label = _AMONG.sub(_alternatives, label[2:-1])
         for typed, printed in _SIGNS.items():
             label = label.replace(typed, printed)
         if part != part.straight:
