@@ -12,7 +12,7 @@ from mlr_core.base.errors import ChoiceError
 
 if TYPE_CHECKING:
     from mlr_core.analysis.model import Model
-    from mlr_core.questions.question import Found
+    from mlr_core.explaining.answers import Found
 
 
 def ask(

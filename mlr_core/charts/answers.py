@@ -8,10 +8,10 @@ from mlr_core.base import text
 from mlr_core.base.values import dates_of
 from mlr_core.charts import theme
 from mlr_core.explaining import outcomes
+from mlr_core.explaining.answers import Found
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.questions.means import Means
-from mlr_core.questions.question import Found
 from mlr_core.questions.slopes import Slopes
 from mlr_core.questions.trace import Surface
 

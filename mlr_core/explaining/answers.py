@@ -18,6 +18,7 @@ from mlr_core.questions.means import Means
 from mlr_core.questions.slopes import Slopes
 
 _MOST_GROUPS_IN_WORDS = 4
+Found = Means | Slopes | ClaimTest
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class WrittenAnswer:
     notes: Sequence[str]
 
 
-def answer(fit: FitResult, result: Means | Slopes | ClaimTest) -> WrittenAnswer:
+def answer(fit: FitResult, result: Found) -> WrittenAnswer:
     """Put adjusted means, slopes or the test of a claim into a sentence, with tables and notes."""
     match result:
         case Means():

@@ -26,9 +26,28 @@ def rough(value: float, digits: int = 3) -> str:
     return text.number(float(f"{value:.{digits}g}"), digits)
 
 
+def outcome(model: Model) -> str:
+    """What a prediction is of, such as 'price' or 'chance of churn = yes'."""
+    return f"chance of {naming.event(model)}" if model.family.gives_probabilities else naming.outcome(model)
+
+
+def predicted(model: Model) -> str:
+    """The same, with the kind of average where the target is transformed: 'median price'."""
+    return outcome(model) if model.family.gives_probabilities else outcomes.predicted(model)
+
+
 def of_target(model: Model, value: float, digits: int = 4) -> str:
-    """A value of the target, with its unit."""
+    """A prediction with its unit, or a probability in percent."""
+    if model.family.gives_probabilities:
+        return f"{text.number(100 * value, 3)}%"
     return model.labels.with_unit(model.target.column, text.number(value, digits))
+
+
+def gap(model: Model, size: float, digits: int = 3) -> str:
+    """A difference between two predictions, with its unit."""
+    if model.family.gives_probabilities:
+        return f"{rough(100 * size, 2)} percentage points"
+    return model.labels.gap(model.target.column, rough(size, digits))
 
 
 def relabelled_target(model: Model, sentence: str) -> str:
@@ -69,10 +88,12 @@ def prediction_clause(model: Model, row: pd.Series) -> str:
     """A row of `Model.predict` in words, with the interval for one case, or else that for the mean."""
     if math.isnan(row.predicted):
         return "the model has no prediction"
-    clause = f"the predicted {outcomes.predicted(model)} is {of_target(model, row.predicted)}"
+    clause = f"the predicted {predicted(model)} is {of_target(model, row.predicted)}"
     level = display.confidence_label(model)
 
     def ends(low: float, high: float) -> str:
+        if model.family.gives_probabilities:
+            return f"{of_target(model, low)} to {of_target(model, high)}"
         numbers = outcomes.interval(low, high, model.target.column).split(" to ")
         return " to ".join(model.labels.with_unit(model.target.column, number) for number in numbers)
 
@@ -91,15 +112,16 @@ def gain(model: Model, difference: Difference, against: str, interval_last: bool
     if math.isnan(difference.estimate):
         return ""
     target = model.target.column
-    outcome = naming.outcome(model)
     if difference.estimate == 0:
-        return f"the same {outcome} as {against}"
+        return f"the same {outcome(model)} as {against}"
     sign = math.copysign(1, difference.estimate)
-    size = model.labels.gap(target, rough(abs(difference.estimate)))
-    change = f"about {size} {'more' if sign > 0 else 'less'} {outcome}"
+    size = gap(model, abs(difference.estimate))
+    change = f"about {size} {'more' if sign > 0 else 'less'} {outcome(model)}"
     if math.isnan(difference.low):
         return f"{change} than {against}"
     low, high = sorted((sign * difference.low, sign * difference.high))
+    if model.family.gives_probabilities:
+        low, high = 100 * low, 100 * high
     digits = next((digits for digits in range(3, 10) if rough(low, digits) != rough(high, digits)), 3)
     ends = " to ".join(model.labels.with_unit(target, rough(end, digits)) for end in (low, high))
     interval = f"({ends}{', so it could be none' if low < 0 else ''})"

@@ -10,7 +10,7 @@ from mlr_core.choices.expressions import Call, Name, Node, Number, Text, written
 from mlr_core.choices.labels import with_unit
 from mlr_core.data.preparing import Input
 from mlr_core.explaining import case_words, outcomes
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.questions.goal_seek import Solved
 
@@ -54,7 +54,7 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     """Say what to do, and how its prediction differs from the baseline's, with the interval of that difference."""
     action = _action(model, solved)
     if not isinstance(solved.aim, str):
-        goal = f"{naming.outcome(model)} of {case_words.of_target(model, solved.aim, 10)}"
+        goal = f"{case_words.outcome(model)} of {case_words.of_target(model, solved.aim, 10)}"
         action = f"to {'reach' if solved.reached else 'come nearest to'} {goal}, {action}"
     baseline = baseline_of(solved)
     changed = [name for name in solved.varied if baseline.case[name] != solved.inputs[name]]
@@ -153,7 +153,7 @@ def decision_table(model: Model, solved: Solved, headings: tuple[str, str], cent
     labels = model.labels
     target = model.target.column
     has_interval = not math.isnan(solved.low)
-    names = [f"Predicted {outcomes.predicted(model)}" + (f" ({unit})" if (unit := labels.unit(target)) else "")]
+    names = [f"Predicted {case_words.predicted(model)}" + (f" ({unit})" if (unit := labels.unit(target)) else "")]
     names += [f"{display.confidence_label(model)} interval for one case"] * has_interval
     names += [f"Predicted {labels.axis(name)}" for name in solved.also]
     columns = [Column("", [*names, *map(labels.axis, solved.varied)])]

@@ -1,6 +1,9 @@
+import io
+import json
 import re
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -18,6 +21,7 @@ from mlr_core.exports.items.scenarios import Scenarios
 from mlr_core.exports.standout_rows import standout_rows
 from mlr_core.model.printing.document import flattened
 from mlr_core.project import File, OpenProject, load_project, project_bytes
+from tests.project.shop_file import PINNED
 
 
 def shops(rows=120):
@@ -154,3 +158,22 @@ def test_one_page_is_one_page_in_word_however_much_is_added(opened, tmp_path):
     command = ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", tmp_path, *paths]
     subprocess.run(command, check=True, capture_output=True)
     assert [len(re.findall(rb"/Type\s*/Page\b", path.with_suffix(".pdf").read_bytes())) for path in paths] == [1] * 4
+
+
+def test_a_yes_no_target_is_told_in_chances_that_add_up():
+    model = mlr.Study(shops().assign(busy=lambda rows: rows.sales > 450), formula="busy ~ area").model
+    low, high = model.predict({"area": [shops().area.median(), 150]}).predicted
+    sentence = Waterfall(case=(("area", 150.0),)).answer(Context.of(model)).sentence
+    assert f"is {100 * high:.3g}%" in sentence and f"adds {100 * (high - low):.2g} percentage points" in sentence
+
+
+def test_the_questions_of_a_released_project_are_kept():
+    with zipfile.ZipFile(PINNED) as released, zipfile.ZipFile(changed := io.BytesIO(), "w") as archive:
+        work = json.loads(released.read("mlr-project.json"))
+        work["project"]["questions"] = [
+            {"kind": kind, "about": "g", "by": None} for kind in ("means", "slopes", "test")
+        ]
+        archive.writestr("mlr-project.json", json.dumps(work))
+        archive.writestr("data", released.read("data"))
+    questions = load_project(changed.getvalue()).questions
+    assert questions == tuple(Question(kind=kind, about="g") for kind in ("means", "slopes", "test"))

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Literal, Self
 
-from mlr_core.explaining.answers import answer
+from mlr_core.explaining.answers import Found, answer
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.model.fitting import FitResult
 from mlr_core.questions.claims import wald_test
 from mlr_core.questions.means import means
-from mlr_core.questions.question import Found
 from mlr_core.questions.slopes import slopes
 
 

@@ -10,6 +10,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import DataError
 from mlr_core.explaining import case_words, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
+from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.questions.accuracy import FEWEST_GROUP_ROWS
 
@@ -71,7 +72,7 @@ class Standouts(Item):
             raise DataError("No row differs from its prediction, so none stands out.")
         sentences = [
             f"{rows.name.iloc[0]} lies furthest {side} its prediction: "
-            f"{case_words.of_target(model, rows.actual.iloc[0])} "
+            f"{_actual(model, rows.actual.iloc[0])} "
             f"where {case_words.of_target(model, rows.predicted.iloc[0])} was expected."
             for side, rows in sides.items()
         ]
@@ -95,3 +96,10 @@ class Standouts(Item):
     def __str__(self) -> str:
         named = f" by {self.named_by}" if self.named_by else ""
         return f"Standouts{named}{', in percent' if self.ranked_by == 'percent' else ''}"
+
+
+def _actual(model: Model, value: float) -> str:
+    """A row's own value of the target; for a yes/no target, whether the event came about."""
+    if model.family.gives_probabilities:
+        return naming.event(model) if value else f"not {naming.event(model)}"
+    return case_words.of_target(model, value)

@@ -12,7 +12,6 @@ from mlr_core.explaining import case_words, outcomes
 from mlr_core.explaining.contributions import contributions
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.exports.items.kept_cases import KeptCase, completed
-from mlr_core.model.printing import display
 from mlr_core.questions.landmarks import values_along
 
 _MOST_NAMED = 3
@@ -57,7 +56,7 @@ class Prediction(OfOneCase):
             chart = profile_chart(model, model.profiler.traces(model.inputs.case(case)), row.predicted)
             notes.append("Each bar spans the predictions as that input moves over the data and the others stay put.")
         return Answer(
-            f"Predicted {outcomes.predicted(model)} of one case", " ".join(sentences).strip(), chart, (), notes
+            f"Predicted {case_words.predicted(model)} of one case", " ".join(sentences).strip(), chart, (), notes
         )
 
     def __str__(self) -> str:
@@ -83,12 +82,12 @@ class Waterfall(OfOneCase):
             raise DataError("This case has no prediction, or is the typical one, so there is nothing to take apart.")
         steps = [
             f"{case_words.setting(model, name, case[name])} {'adds' if amount >= 0 else 'takes off'} "
-            + labels.gap(target, text.number(abs(amount)))
+            + case_words.gap(model, abs(amount))
             for name, amount in list(breakdown.amounts.items())[:_MOST_NAMED]
         ]
         predicted, typical = (case_words.of_target(model, each) for each in (breakdown.predicted, breakdown.typical))
         sentence = (
-            f"The predicted {outcomes.predicted(model)} of this case is {predicted}, "
+            f"The predicted {case_words.predicted(model)} of this case is {predicted}, "
             f"where a typical case has {typical}: {text.listing(steps)}. "
             f"{case_words.caution(model, model.predict(case).status.iloc[0], 'The case')}"
         )
@@ -130,10 +129,10 @@ class Contour(OfOneCase):
             return f"{case_words.of_target(model, heights[row, column])} near {x} and {y}"
 
         scope = "Within the data" if is_inside else "All of this lies beyond the data. There"
-        predicted = f"predicted {outcomes.predicted(model)}"
+        predicted = f"predicted {case_words.predicted(model)}"
         sentence = f"{scope}, the {predicted} runs from {at(np.nanargmin(heights))}, to {at(np.nanargmax(heights))}."
         chart = contour_chart(model, surface, names, (case[self.across], case[self.up]), None)
-        title = f"Predicted {display.centre_of(model, model.labels.name(model.target.column))}"
+        title = f"Predicted {case_words.predicted(model)}"
         title += f" over {text.listing(map(model.labels.name, names))}"
         return Answer(title, sentence, chart, notes=[case_words.held(model, case, names)])
 

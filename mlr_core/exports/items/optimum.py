@@ -12,7 +12,6 @@ from mlr_core.choices.recipe.shaping import renamed_in
 from mlr_core.explaining import case_words, decisions, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.exports.items.kept_cases import KeptCase, Value, as_kept, completed
-from mlr_core.model.printing import naming
 from mlr_core.questions.goal_seek import Solved
 
 
@@ -81,7 +80,9 @@ class Optimum(Item):
                 )
         table = decisions.decision_table(model, solved, ("Before", "Proposed"))
         notes = list(_terms_of(model, solved))
-        return Answer(self._title(naming.outcome(model)), " ".join(filter(None, sentences)), None, [table], notes, True)
+        return Answer(
+            self._title(case_words.outcome(model)), " ".join(filter(None, sentences)), None, [table], notes, True
+        )
 
     def _title(self, outcome: str) -> str:
         if isinstance(self.aim, str):

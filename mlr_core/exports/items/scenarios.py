@@ -78,5 +78,5 @@ def _table(
         figures = (gap.estimate, outcomes.interval(gap.low, gap.high)) if gap else ("", "")
         rows.append((str(name), inputs, predicted, *figures))
     interval = f"{display.confidence_label(model)} interval"
-    headings = ("Scenario", "Inputs", f"Predicted {outcomes.predicted(model)}", f"Against {baseline}", interval)
+    headings = ("Scenario", "Inputs", f"Predicted {case_words.predicted(model)}", f"Against {baseline}", interval)
     return Table(columns_of(headings, rows, "number", 2)[: 5 if gaps else 3])
