@@ -1,6 +1,5 @@
 """What a report says: the answer, how well it holds on unseen rows, and what to be careful about."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,20 +73,6 @@ class ReportFindings:
     @cached_property
     def drivers(self) -> Drivers:
         return drivers(self.model, self.model.coverage)
-
-    @cached_property
-    def clear_terms(self) -> list[str]:
-        """The terms that are significant or cannot be tested, that with the largest share of R² first."""
-        model = self.model
-        p = self.model.term_tests.p.to_dict()
-        by_columns = defaultdict(list)
-        for name in model.terms:
-            by_columns[model.candidates[name].term.columns].append(name)
-        for (column, *_), curve in by_columns.items():
-            # The parts of one curve can each look idle beside the others, so they are tested together.
-            if len(curve) > 1 and model.design.input_of[column].kind == "number":
-                p |= dict.fromkeys(curve, model.p_of(model.drop_test(curve)))
-        return [name for name in self.shares.ranked.index if not p[name] >= model.options.alpha]  # keeps a p of NaN
 
     @cached_property
     def validation(self) -> Validation | None:

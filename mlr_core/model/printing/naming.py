@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from mlr_core.base import text
-from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import time_words
@@ -41,18 +40,6 @@ def term(fit: FitResult, name: str) -> str:
     """The label of a candidate, or of the whole term that some dummies belong to."""
     first_candidate = fit.candidates.called(name)[0]
     return fit.labels.term(name, fit.candidates[first_candidate].term)
-
-
-def in_plain_words(fit: FitResult, name: str) -> str:
-    """A term by the columns that it is made of: 'age', or 'bmi together with smoker'."""
-    candidate = fit.candidates[name]
-    columns: list[str] = []
-    for part in candidate.term.parts:
-        if in_time := time_words.of_variable(fit, part.but(transform=None) if part.calculation else part):
-            columns.append(in_time)
-        else:
-            columns += fit.design.raw_columns(part.column) if is_inline(part.column) else [part.column]
-    return " together with ".join(dict.fromkeys(map(fit.labels.name, columns)))
 
 
 def coefficient(fit: FitResult, column: DesignColumn) -> str:
