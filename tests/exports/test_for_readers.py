@@ -158,3 +158,11 @@ def test_an_input_that_cannot_vary_in_the_typical_case_is_read_where_it_can():
     assert table.start.bays > 0
     assert "where garage is “joined”" in table.sentence.bays
     assert "none" not in (table.start.garage, table.end.garage)
+
+
+def test_a_calculation_keeps_its_brackets_in_the_equation():
+    document = report("price ~ I(area + age) + rooms + beds + others").document
+    written = [words for words, _ in texts(document)]
+    assert any(words.startswith("price = ") and "× (area + age) " in words for words in written)
+    assert "area + age" in written
+    assert " ".join(written).count("It cannot be told apart from “others”") == 1

@@ -234,6 +234,9 @@ def _add_figure_pairs(file: Any, figures: list[Figure]) -> None:
         row._tr.get_or_add_trPr().append(_xml("cantSplit"))
         for cell, figure in zip(row.cells, figures[start : start + 2], strict=False):
             _add_picture(cell, cell.paragraphs[0], figure, _TEXT_WIDTH / 2 - 0.16)
+    if not figures[-1].caption:  # the note that follows is their caption
+        for cell in grid.rows[-1].cells:
+            cell.paragraphs[0].paragraph_format.keep_with_next = True
 
 
 def _add_picture(place: Any, paragraph: Any, figure: Figure, inches: float) -> None:

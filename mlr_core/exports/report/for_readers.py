@@ -92,13 +92,15 @@ class _Editor:
         return self._in_prose(" ".join(kept))
 
     def _column(self, column: Column) -> Column:
-        """A column with its terms in words. Cells that are sentences lose their instructions."""
+        """A column with its terms in words. Its sentences lose their instructions, and repeated asides go."""
 
         def edited(cell: float | str) -> float | str:
             if not isinstance(cell, str) or isinstance(cell, Styled):
                 return cell
-            is_sentence = cell.endswith(".") and " " in cell
-            return self._in_prose(" ".join(_sentences(cell))) if is_sentence else self._in_tables(cell)
+            if not (cell.endswith(".") and " " in cell):
+                return self._in_tables(cell)
+            first, *asides = _sentences(cell) or [""]
+            return f"{self._in_prose(first)} {self._note(' '.join(asides))}".rstrip()
 
         return column if column.numeric else replace(column, cells=list(map(edited, column.cells)))
 

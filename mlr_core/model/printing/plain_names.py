@@ -126,15 +126,19 @@ def rewording(fits: Sequence[FitResult], keep_notation: bool = False) -> Callabl
     """
     labels = fits[0].labels
     plain: dict[str, str] = {}
+    calculations = set[str]()
     for design in (fit.design for fit in fits):
         named = {column.name: column.parts for column in design.columns[1:]}
         named |= {name: tuple((part, None) for part in term.parts) for name, term in design.term_named.items()}
         variables = {variable for parts in named.values() for variable, _ in parts}
         named |= {form.name: ((form, None),) for variable in variables for form in (variable, variable.straight)}
+        named |= {name: ((Variable(column=name), None),) for name in _inline_columns(fits[0])}
         for name, parts in named.items():
             if _is_column(parts) or (keep_notation and _is_notation(parts)):
                 continue
             plain |= dict.fromkeys((name, labels.parts(name, parts)), of_parts(parts, labels))
+            if len(parts) == 1 and parts[0][0].calculation is not None:
+                calculations |= {name, labels.parts(name, parts)}
     target = fits[0].target
     if not plain:
         return str
@@ -143,11 +147,19 @@ def rewording(fits: Sequence[FitResult], keep_notation: bool = False) -> Callabl
 
     def in_words(match: re.Match[str]) -> str:
         is_quoted = match.string[: match.start()].endswith("“")
+        if match[0] in calculations and not is_quoted and match[0] != match.string:
+            return f"({plain[match[0]]})"  # or “2 × I(a + b)” would change its meaning
         needs_article = not is_quoted and match[0] in (target.name, labels.variable(target))
         article = "The " if match.start() == 0 else "the "
         return (article if needs_article and target.transform and not keep_notation else "") + plain[match[0]]
 
     return lambda words: pattern.sub(in_words, words)
+
+
+def _inline_columns(fit: FitResult) -> list[str]:
+    """The calculations in any of the recipe's terms. One that the model lacks can still have cost it rows."""
+    terms = fit.choices.preparing.named_terms
+    return [part.column for term in terms for part in term.parts if part.calculation is not None]
 
 
 def _is_column(parts: Sequence[Part]) -> bool:
