@@ -5,10 +5,11 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import all_rows, open_model, save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import case, errors, goal_seek, score_file
+from mlr_app.views.predict import case, errors, forecast, goal_seek, score_file
 from mlr_app.views.selection import prediction_error
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import describing
 
 
@@ -55,5 +56,7 @@ panels = {
     "Score a file": score_file.render,
     "Save or open a model": save_or_open,
 }
+if model.design.series and capabilities.supports("forecast", model):
+    panels = {"Forecast": forecast.render, **panels}
 with ui.open_tab(panels, "predict_tab") as title:
     panels[title](workspace, model)

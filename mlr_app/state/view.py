@@ -105,6 +105,8 @@ class View:
     baseline: str | None = None
     """The scenario that the others are set against."""
     seek_result: GoalSeekResult | None = None
+    spent_from: str | None = None
+    spent_to: str | None = None
     errors_by: str | None = None
     named_by: str | None = None
     ranked_by: str = "difference"

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from mlr_core.questions.blocks import Blocks
     from mlr_core.questions.chance import Difference
     from mlr_core.questions.claims import ClaimTest
-    from mlr_core.questions.forecasting import Plan
+    from mlr_core.questions.forecasting.future import Plan
     from mlr_core.questions.gap import Gap
     from mlr_core.questions.goal_problem import Vary
     from mlr_core.questions.goal_seek import Solved
@@ -146,6 +146,10 @@ class Model(CheckedFit):
         predictions = self.predict_rows(self.reader.rows_of(new_rows), confidence)
         predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}
         return predictions
+
+    def predict_cases(self, cases: pd.DataFrame) -> pd.DataFrame:
+        """Predict made-up cases. Unlike rows of data, they do not follow one another in time."""
+        return self.predict_rows(self.reader.as_given(cases))
 
     @cached_property
     def reader(self) -> RowReader:
@@ -311,7 +315,7 @@ class Model(CheckedFit):
     def returns(self, start: Any = None, end: Any = None, data: NewRows | None = None) -> pd.DataFrame:
         """What each kind of spend from `start` to `end` brought, carry-over included; by default over all the data.
 
-        The columns are spent, brought, later (the part that comes after `end`) and per_unit.
+        The columns are spent, brought, later (the part that comes after `end`), and per_unit with its low and high.
         """
         from mlr_core.analysis import series_history
         from mlr_core.questions.forecasting.spend import returns

@@ -52,7 +52,8 @@ def figures_for(model: Model, name: CheckName, predictor: str | None = None) -> 
         return [qq(model), histogram(model)]
     if name == "independence":
         if (group := model.report_card[name].group) is not None:
-            return [residuals_by_group(model, group, HEIGHT), residuals_in_order(model)]
+            second = autocorrelation if model.design.series else residuals_in_order
+            return [residuals_by_group(model, group, HEIGHT), second(model)]
         return [residuals_in_order(model), autocorrelation(model)]
     if name == "outliers":
         return [leverage_plot(model), cooks_distances(model)]

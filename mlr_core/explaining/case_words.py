@@ -12,6 +12,7 @@ from mlr_core.base import text
 from mlr_core.explaining import outcomes
 from mlr_core.model.printing import display, naming
 from mlr_core.questions.chance import Difference
+from mlr_core.questions.forecasting.totals import Gain
 from mlr_core.questions.status import EXTRAPOLATION
 
 _MOST_NAMED = 6
@@ -104,7 +105,7 @@ def prediction_clause(model: Model, row: pd.Series) -> str:
     return clause
 
 
-def gain(model: Model, difference: Difference, against: str, interval_last: bool = True) -> str:
+def gain(model: Model, difference: Difference | Gain, against: str, interval_last: bool = True) -> str:
     """How a prediction differs from that of the course called `against`, with the interval; '' if that is unknown.
 
     Where `against` ends in a number, the interval reads better straight after the difference.

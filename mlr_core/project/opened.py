@@ -263,6 +263,8 @@ class OpenProject:
         reusable = self.study if table is self.table else None
         study = reusable.with_recipe(recipe) if reusable else Study(table, recipe=recipe)
         question = _question_in(lambda: study.prepared)
+        if study.recipe.preparing.order != recipe.preparing.order:  # the rows turned out to be a series
+            project = project.but(recipe=recipe.with_preparing(order=study.recipe.preparing.order))
         return OpenProject(project, table, None if question else study, question)
 
 

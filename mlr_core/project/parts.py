@@ -10,9 +10,7 @@ from pydantic import Field
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError, unknown_name
 from mlr_core.choices.recipe import Frozen, Kind, Recipe
-from mlr_core.exports.items.kept_cases import KeptCase
-
-LONGEST_NAME = 80
+from mlr_core.exports.items.kept_cases import LONGEST_NAME, KeptCase, Named
 
 
 class File(Frozen):
@@ -24,12 +22,6 @@ class File(Frozen):
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
-
-
-class Named(Frozen):
-    """Something that a project keeps under a name."""
-
-    name: str = Field(min_length=1, max_length=LONGEST_NAME)
 
 
 class NamedModel(Named):

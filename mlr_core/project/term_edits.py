@@ -1,10 +1,9 @@
 """The changes on offer for one term, and for the model as a whole."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any
 
 from mlr_core.analysis.study import Study
 from mlr_core.base import limits, text
@@ -13,7 +12,9 @@ from mlr_core.choices.expressions import Call, Name, Number
 from mlr_core.choices.recipe import Kind, Term, Variable, editing, shaping
 from mlr_core.choices.recipe.terms import inline_name, is_inline
 from mlr_core.model.checks.groups import is_named_as_group
+from mlr_core.project import time_edits
 from mlr_core.project.building import as_chosen, study_of, switched_on, switches_of, with_only, with_terms
+from mlr_core.project.edit import Edit, with_added_terms, with_changed_variable
 from mlr_core.project.opened import OpenProject
 
 CURVE_DF = 3
@@ -24,24 +25,6 @@ _FEW_LEVELS = 20
 _DEGREES = tuple(map(str, range(2, 11)))
 
 
-@dataclass(frozen=True)
-class Edit:
-    """One entry of a menu of changes to the model."""
-
-    label: str
-    make: Callable[..., OpenProject]
-    """The function that makes the edit. It takes the user's answer if the edit has `choices` or a `start`."""
-    choices: tuple[str, ...] | None = None
-    start: str | None = None
-    """The choice in force, or without choices a number to type over."""
-
-    def made(self, answer: str | None = None) -> OpenProject:
-        """Make the edit with the user's answer, and return the next project."""
-        if self.choices is not None and answer not in self.choices:
-            raise ChoiceError(f"{text.quoted(str(answer))} is no longer on offer; choose again.")
-        return self.make() if self.choices is None and self.start is None else self.make(answer)
-
-
 def for_term(opened: OpenProject, name: str) -> list[Edit]:
     """Return the edits in one term's menu."""
     study = study_of(opened)
@@ -50,7 +33,9 @@ def for_term(opened: OpenProject, name: str) -> list[Edit]:
     edits: list[Edit] = []
     if len(term.parts) == 1 and part.power == 1:
         is_category = bool(study.design.coding_of[part].levels)
-        edits += _for_category(opened, part) if is_category else _for_number(opened, part)
+        if part.function.time_term != "fourier":
+            edits += _for_category(opened, part) if is_category else _for_number(opened, part)
+        edits += time_edits.for_variable(opened, part)
     whole = study.candidates[name].whole
     is_dummy = name != whole and len(study.candidates.called(whole)) > 1
     partners = {main.name: main for main in _main_terms(switches_of(study)) if main.columns[0] not in term.columns}
@@ -61,7 +46,7 @@ def for_term(opened: OpenProject, name: str) -> list[Edit]:
             return (
                 _with_dummy_interaction(opened, name, interaction)
                 if is_dummy
-                else _with_added_terms(opened, [interaction])
+                else with_added_terms(opened, [interaction])
             )
 
         edits.append(Edit("Interact with", interact, tuple(partners)))
@@ -78,7 +63,7 @@ def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
     """Yield the edits of a numeric term: its transform, a curve, its square, a threshold, or its kind."""
     column, choices = part.column, opened.project.recipe.preparing
     source = study_of(opened).design.input_of[column]
-    change = partial(_with_changed_variable, opened, part)
+    change = partial(with_changed_variable, opened, part)
     if source.kind == "number" and part.transform:
         yield Edit(f"Back to plain {column}", partial(change, transform=None))
     if source.two_valued:
@@ -92,7 +77,7 @@ def _for_number(opened: OpenProject, part: Variable) -> Iterator[Edit]:
         yield Edit("Degrees of freedom", lambda df: change(spline=int(df)), _DEGREES, str(part.spline))
     else:
         yield Edit("Fit a curve", partial(change, spline=CURVE_DF))
-        yield Edit("Add its square", partial(_with_added_terms, opened, [Term.over(part.but(power=2))]))
+        yield Edit("Add its square", partial(with_added_terms, opened, [Term.over(part.but(power=2))]))
     if plain_number and not part.spline:
         yield Edit("Centre", partial(change, transform="center"))
     if source.kind == "number" and not is_inline(column):
@@ -126,9 +111,10 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
     mains = _main_terms(term for term, on in switches_of(study).items() if on)
     if 1 <= len(mains) <= MOST_TERMS_CROSSED:
         if len(mains) > 1:
-            yield Edit("All pairs", lambda: _with_added_terms(opened, _pairs(mains)))
+            yield Edit("All pairs", lambda: with_added_terms(opened, _pairs(mains)))
         if any(_can_be_squared(opened, term.parts[0]) for term in mains):
             yield Edit("Full quadratic", partial(_with_full_quadratic, opened, mains))
+    yield from time_edits.for_model(opened)
     taken = {choices.target, choices.weights, *choices.absorb}
     free = [name for name in kinds if name not in taken and not is_inline(name)]
     modelled = {coding.variable.column for coding in design.codings}
@@ -166,14 +152,6 @@ def _can_be_squared(opened: OpenProject, part: Variable) -> bool:
     return not (part.spline or design.coding_of[part].levels or design.input_of[part.column].two_valued)
 
 
-def _with_added_terms(opened: OpenProject, terms: list[Term]) -> OpenProject:
-    """Return the project with these terms added and switched on."""
-    recipe = opened.project.recipe
-    for term in terms:
-        recipe = editing.with_term(recipe, editing.as_asked(recipe.preparing, term))
-    return as_chosen(switched_on(opened.edited(recipe), terms))
-
-
 def _with_full_quadratic(opened: OpenProject, mains: list[Term]) -> OpenProject:
     """Return the project with every square and pair of the main terms, and their numbers centred.
 
@@ -182,10 +160,10 @@ def _with_full_quadratic(opened: OpenProject, mains: list[Term]) -> OpenProject:
     parts = [term.parts[0] for term in mains]
     for place, part in enumerate(parts):
         if _needs_centring(opened, part):
-            opened = _with_changed_variable(opened, part, transform="center")
+            opened = with_changed_variable(opened, part, transform="center")
             parts[place] = part.but(transform="center")
     squares = [Term.over(part.but(power=2)) for part in parts if _can_be_squared(opened, part)]
-    return _with_added_terms(opened, [*squares, *_pairs([Term.over(part) for part in parts])])
+    return with_added_terms(opened, [*squares, *_pairs([Term.over(part) for part in parts])])
 
 
 def _needs_centring(opened: OpenProject, part: Variable) -> bool:
@@ -201,7 +179,7 @@ def _needs_centring(opened: OpenProject, part: Variable) -> bool:
 
 def _with_dummy_interaction(opened: OpenProject, dummy: str, interaction: Term) -> OpenProject:
     """Add an interaction, and switch on only those of its columns that are made from this dummy."""
-    changed = _with_added_terms(opened, [interaction])
+    changed = with_added_terms(opened, [interaction])
     candidates = study_of(changed).candidates
     before = [name for name in study_of(opened).current_terms if name in candidates]
     users = candidates.needing(dummy, candidates)
@@ -230,27 +208,7 @@ def _with_threshold(opened: OpenProject, column: str, typed: str) -> OpenProject
         low = text.number(source.low)
         high = text.number(source.high)
         raise ChoiceError(f"{text.quoted(column)} runs from {low} to {high}; put the threshold between the two.")
-    return _with_added_terms(opened, [Term.over(inline_name(Call(">=", (Name(column), Number(threshold)))))])
-
-
-def _with_changed_variable(opened: OpenProject, old: Variable, **changes: Any) -> OpenProject:
-    """Return the project with a variable changed in every term that it is part of. A curve replaces its powers."""
-    recipe = opened.project.recipe
-    switches = switches_of(study_of(opened))
-    terms_with_column = [term for term in switches if old.column in term.columns]
-    if "transform" in changes and terms_with_column == [Term.over(old)]:
-        # The transform becomes the column's rule, which leaves the list of candidates open to new columns.
-        changed = opened.edited(editing.with_transform(recipe, old.column, changes["transform"]))
-        changed = switched_on(changed, [Term.over(old.but(**changes))])
-    else:
-        terms: dict[Term, bool] = {}
-        for term, on in switches.items():
-            parts = [part.but(**changes) if part.base == old else part for part in term.parts]
-            if not any(part.spline and part.power > 1 for part in parts):
-                new = Term.over(*dict.fromkeys(parts))
-                terms[new] = on or term == Term.over(old) or terms.get(new, False)
-        changed = with_terms(opened, recipe, terms)
-    return changed if changes.get("transform") == "center" else as_chosen(changed)
+    return with_added_terms(opened, [Term.over(inline_name(Call(">=", (Name(column), Number(threshold)))))])
 
 
 def _with_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
@@ -274,7 +232,8 @@ def _without_term(opened: OpenProject, name: str) -> OpenProject:
     rest = {other: on for other, on in switches.items() if other not in gone}
     column = term.columns[0]
     choices = study.recipe.preparing
-    if len(term.parts) == 1 and not is_inline(column) and all(column not in other.columns for other in rest):
+    stands_for_column = len(term.parts) == 1 and not is_inline(column) and not term.parts[0].function.time_term
+    if stands_for_column and all(column not in other.columns for other in rest):
         changed = opened.edited(editing.with_role(study.recipe, column, False))
     elif choices.terms is None and gone <= set(choices.extra_terms):
         extra = tuple(other for other in choices.extra_terms if other not in gone)

@@ -16,6 +16,7 @@ from mlr_core.base.errors import LimitError
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.choices.recipe import Frozen, Recipe, Search
 from mlr_core.exports.items import AnyItem, Item
+from mlr_core.exports.items.forecasts import MOST_PLANS, Forecast, KeptPlan
 from mlr_core.exports.items.kept_cases import KeptCase, Value
 from mlr_core.exports.items.scenarios import Scenarios
 from mlr_core.project.parts import (
@@ -57,6 +58,8 @@ class Project(Frozen):
     scenarios: tuple[Scenario, ...] = Field((), max_length=MOST_SCENARIOS)
     goal_seek: GoalSeek = GoalSeek()
     """The settings of goal seek, by the columns' names in the file. Read them through `goal_seek_settings`."""
+    forecast: Forecast = Forecast()
+    """The settings and plans of the Forecast tab, by the columns' names in the file. Read `forecast_question`."""
     chance_mark: float | None = None
     """The value of the target that the Predict page gives the chance of passing."""
     questions: tuple[AnyItem, ...] = Field((), max_length=MOST_QUESTIONS)
@@ -83,8 +86,7 @@ class Project(Frozen):
     @property
     def column_labels(self) -> ColumnLabels:
         """The labels and units, by the columns' present names."""
-        renames = dict(self.recipe.reading.renames)
-        by_name = {renames.get(entry.column, entry.column): entry for entry in self.labels}
+        by_name = {self.present_name(entry.column): entry for entry in self.labels}
         labels = {name: entry.label for name, entry in by_name.items()}
         units = {name: entry.unit for name, entry in by_name.items()}
         return ColumnLabels.of(labels, units)
@@ -179,8 +181,7 @@ class Project(Frozen):
     @property
     def goal_seek_settings(self) -> GoalSeek:
         """The settings of goal seek, by the columns' present names."""
-        renames = dict(self.recipe.reading.renames)
-        return self.goal_seek.renamed(lambda column: renames.get(column, column))
+        return self.goal_seek.renamed(self.present_name)
 
     def with_goal_seek(self, **changes: Any) -> Self:
         return self.but(goal_seek=self.goal_seek_settings.but(**changes).renamed(self.in_file))
@@ -211,9 +212,36 @@ class Project(Frozen):
         return self.but(scenarios=tuple(scenario for scenario in self.scenarios if scenario.name != name))
 
     @property
+    def forecast_question(self) -> Forecast:
+        """The settings of the Forecast tab, by the columns' present names."""
+        return self.forecast.renamed(self.present_name)
+
+    def with_forecast(self, **changes: Any) -> Self:
+        return self.but(forecast=self.forecast_question.but(**changes).renamed(self.in_file))
+
+    def keep_plan(self) -> Self:
+        """Keep the forecast's plan under the next free name, unless it is kept already."""
+        plan, kept = self.forecast.plan, self.forecast.kept
+        if any(other.entries == plan for other in kept):
+            return self
+        name = free_name(kept, MOST_PLANS, "plan", (f"Plan {number}" for number in count(len(kept) + 1)))
+        return self._with_plans((*kept, KeptPlan(name=name, entries=plan)))
+
+    def use_plan(self, name: str) -> Self:
+        return self.but(forecast=self.forecast.but(plan=find_named(self.forecast.kept, name, "plan").entries))
+
+    def rename_plan(self, name: str, new: str) -> Self:
+        return self._with_plans(with_new_name(self.forecast.kept, name, new, "plan"))
+
+    def remove_plan(self, name: str) -> Self:
+        return self._with_plans(tuple(plan for plan in self.forecast.kept if plan.name != name))
+
+    def _with_plans(self, kept: tuple[KeptPlan, ...]) -> Self:
+        return self.but(forecast=self.forecast.but(kept=kept))
+
+    @property
     def report_questions(self) -> list[Item]:
-        renames = dict(self.recipe.reading.renames)
-        return [question.renamed(lambda column: renames.get(column, column)) for question in self.questions]
+        return [question.renamed(self.present_name) for question in self.questions]
 
     def add_question(self, question: Item) -> Self:
         if question in self.report_questions:
@@ -253,9 +281,12 @@ class Project(Frozen):
         """The name that a column had before any renaming."""
         return next((old for old, new in self.recipe.reading.renames if new == column), column)
 
+    def present_name(self, column: str) -> str:
+        """The name that a column of the file has after any renaming."""
+        return next((new for old, new in self.recipe.reading.renames if old == column), column)
+
     def _by_name_in_file(self, inputs: Mapping[str, Value]) -> KeptCase:
         return tuple((self.in_file(column), value) for column, value in inputs.items())
 
     def _by_present_name(self, inputs: KeptCase) -> dict[str, Value]:
-        renames = dict(self.recipe.reading.renames)
-        return {renames.get(column, column): value for column, value in inputs}
+        return {self.present_name(column): value for column, value in inputs}

@@ -8,9 +8,12 @@ from mlr_app import ui, widgets
 from mlr_app.components import plane, standard_errors
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
-from mlr_core.choices.recipe import Recipe
+from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.choices.recipe.preparing import ORDER_KINDS
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import describing
+
+_SERIAL_ERRORS = {None: "None", "ar1": "Fading (AR1)", "level": "A moving level"}
 
 
 def toolbar(study: Study) -> None:
@@ -35,6 +38,18 @@ def toolbar(study: Study) -> None:
             standard_errors.choose(study)
             _choose_weights(study)
             order(study, "order_column")
+            if study.design.series and capabilities.supports("serial_errors", study):
+                _choose_serial_errors(study)
+
+
+def _choose_serial_errors(study: Study) -> None:
+    widgets.select(
+        "Serial errors",
+        _SERIAL_ERRORS,
+        study.recipe.preparing.serial,
+        lambda kind: study.recipe.with_preparing(serial=kind),
+        help="A miss in one period lingers in the next. It either fades, or moves the level for good.",
+    )
 
 
 def _choose_weights(study: Study) -> None:
@@ -50,7 +65,7 @@ def order(study: Study, key: str) -> None:
         "Order of the rows",
         _column_options(study, "As in the file", ORDER_KINDS),
         study.recipe.preparing.order,
-        lambda column: study.recipe.with_preparing(order=column),
+        widgets.edit(editing.with_order),
         key=key,
         help=explanation,
     )

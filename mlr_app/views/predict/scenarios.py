@@ -36,7 +36,7 @@ def render(workspace: Workspace, model: Model) -> None:
     if not (kept := workspace.project.scenario_inputs):
         return
     inputs = cases.scenarios(workspace.project, model)
-    predictions = model.predict(inputs)
+    predictions = model.predict_cases(inputs)
     st.subheader("Scenarios", anchor=False)
     cents = form.has_cents(workspace, model)
     baseline = _show_differences(workspace, model, inputs, cents)

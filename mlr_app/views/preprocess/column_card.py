@@ -13,9 +13,10 @@ from mlr_core.analysis.exploring import columns
 from mlr_core.analysis.exploring.descriptives import MOST_PLOTTED_LEVELS
 from mlr_core.base import text
 from mlr_core.choices import transforms
-from mlr_core.choices.recipe import Kind, Recipe, editing, shaping
+from mlr_core.choices.recipe import Kind, Recipe, Term, Variable, editing, shaping
 from mlr_core.data.preparing import Coding
-from mlr_core.project import OpenProject
+from mlr_core.data.series import Calendar
+from mlr_core.project import OpenProject, time_edits
 
 MOST_RANKS = 50
 
@@ -106,10 +107,31 @@ def _date_choices(workspace: Workspace, column: str) -> None:
     """Draw a switch for each part of a date that can be a term."""
     codings = workspace.prepared.design.codings
     present = {coding.variable.transform for coding in codings if coding.variable.column == column}
+    series = workspace.prepared.design.series
+    if series and series.calendar.column == column:
+        _time_choices(workspace, series.calendar)
+        if not present & transforms.DATE_PARTS.keys():
+            return
     ui.caption("A date enters the model through its parts. Month and weekday are categories.")
     for part, transform in transforms.DATE_PARTS.items():
         change = widgets.edit(editing.with_date_part, column, part)
         widgets.toggle(transform.title, part in present, change, **_key_and_undo(column, transform.title))
+
+
+def _time_choices(workspace: Workspace, calendar: Calendar) -> None:
+    """Draw a switch for the trend and for each kind of season of a series."""
+    present = {coding.variable.function.time_term for coding in workspace.prepared.design.codings}
+    ui.caption(f"These dates give the order of the rows, one {calendar.pace}.")
+
+    def switched(variable: Variable, on: bool) -> Recipe:
+        if on:
+            return editing.with_term(workspace.recipe, Term.over(variable))
+        return editing.without_time_term(workspace.recipe, calendar.column, str(variable.function.time_term))
+
+    for name, variable in time_edits.time_terms(calendar).items():
+        label = name.capitalize()
+        is_on = variable.function.time_term in present
+        widgets.toggle(label, is_on, partial(switched, variable), **_key_and_undo(calendar.column, label))
 
 
 def _category_choices(workspace: Workspace, column: str) -> None:

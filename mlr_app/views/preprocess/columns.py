@@ -31,6 +31,7 @@ def render(workspace: Workspace) -> None:
             shape.buttons(workspace)
             _several_columns_menu(workspace)
         shape.listed(workspace)
+        descriptives.target_over_time(workspace)
         _show_overview(workspace, names, chosen)
         ui.notes([*workspace.prepared.notes, *leaks.repeats(workspace)], "on what was done")
     with right, st.container(border=True, gap="xsmall"):

@@ -36,6 +36,17 @@ def column_chart(workspace: Workspace, column: str) -> None:
         )
 
 
+def target_over_time(workspace: Workspace) -> None:
+    """Draw the target along time, if the rows are a series."""
+    design = workspace.prepared.design
+    if design.series is None or design.target is None or facts.table(workspace).kinds[design.target.column] != "number":
+        return
+    from mlr_core.charts.forecasts import history_chart  # only a series waits for this import
+
+    draw = partial(history_chart, facts.description(workspace).frame, design.series, design.target.column)
+    ui.show_chart(workspace.cached("over time", draw, "preparing"), "over_time")
+
+
 def render(workspace: Workspace) -> None:
     """Draw the Summary tab: every column's figures, for all rows or by group, and the correlations."""
     ungrouped = facts.description(workspace)

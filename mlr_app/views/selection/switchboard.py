@@ -18,7 +18,7 @@ from mlr_core.choices.expressions import ExpressionError
 from mlr_core.data import capabilities
 from mlr_core.explaining import shape_sentence
 from mlr_core.project import building, term_edits
-from mlr_core.project.term_edits import Edit
+from mlr_core.project.edit import Edit
 
 KEY = "switchboard"
 # Keys of the session state.

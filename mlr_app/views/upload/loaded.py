@@ -11,10 +11,12 @@ from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import leaks
 from mlr_app.views.upload import overrides, repair, sources
 from mlr_core.analysis.exploring.targets import likely_target
+from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
-from mlr_core.choices.recipe import Kind
+from mlr_core.choices.recipe import Kind, editing
+from mlr_core.data.series.recognising import series_in, series_on_offer
 from mlr_core.project import File, OpenProject
 from mlr_core.reading import OpenQuestion, Table, preview
 
@@ -103,6 +105,7 @@ def _choose_target(workspace: Workspace, table: Table) -> None:
         aside_clause = f"; {text.count(aside, 'column')} set aside" if aside else ""
         terms = workspace.opened.model.terms if workspace.opened.model else study.terms
         ui.caption(f"{text.count(len(terms), 'term')} on {rows}{aside_clause}.")
+        _show_series(workspace, table, study)
         with st.container(horizontal=True, gap="xsmall"):
             if st.button("See the model", type="primary", icon=":material/arrow_forward:", icon_position="right"):
                 ui.go_to("selection")
@@ -115,6 +118,18 @@ def _choose_target(workspace: Workspace, table: Table) -> None:
     elif "number" not in table.kinds.values():
         ui.caption("No column was read as numbers. Check the separator and the row with the names, or change a kind.")
         ui.link("preprocess", "Change a column's kind")
+
+
+def _show_series(workspace: Workspace, table: Table, study: Study) -> None:
+    """Draw the line on a series and, where the dates repeat, the offer to take them as several series."""
+    choices = study.recipe.preparing
+    facts = series_in(study.source, choices)
+    if facts:
+        ui.caption(f"{facts.sentence}.")
+    offer = choices.series or (None if facts else workspace.cached("series", lambda: series_on_offer(table), "reading"))
+    if offer:
+        change = widgets.edit(editing.with_series)
+        widgets.toggle(f"One series for each {offer}", bool(choices.series), lambda on: change(offer if on else None))
 
 
 def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:

@@ -65,6 +65,23 @@ def with_role(recipe: Recipe, column: str, use: bool) -> Recipe:
     return recipe.with_preparing(terms=(*terms, Term.over(column)))
 
 
+def with_order(recipe: Recipe, column: str | None) -> Recipe:
+    """The recipe with the rows in the order of a column or, with None, as they are in the file and as no series."""
+    if column is not None:
+        return recipe.with_preparing(order=column)
+    recipe = recipe.with_preparing(order=None, find_order=False, series=None, serial=None)
+    if recipe.preparing.looks_back:
+        raise ChoiceError("Lags and carry-over need an order in time; remove those terms first.")
+    return recipe
+
+
+def with_series(recipe: Recipe, column: str | None) -> Recipe:
+    """The recipe with a column that tells several series apart, or with none. Their order is found anew."""
+    if column is not None:
+        return recipe.with_preparing(series=column, find_order=True)
+    return with_order(recipe, None).with_preparing(find_order=True)
+
+
 def with_transform(recipe: Recipe, column: str, transform: NumberTransform | None) -> Recipe:
     """The recipe with a column under this transform in every term, so that `x` becomes `log(x)`."""
     if column == recipe.preparing.target:
@@ -172,6 +189,15 @@ def with_date_part(recipe: Recipe, column: str, part: DatePart, on: bool) -> Rec
     gone = {variable, Variable(column=column)} if part == "days" else {variable}
     choices = _keeping_terms(recipe.preparing, lambda term: gone.isdisjoint(p.base for p in term.parts), may_empty=True)
     return recipe.but(preparing=choices.with_rule(column, role="auto") if part == "days" else choices)
+
+
+def without_time_term(recipe: Recipe, column: str, time_term: str) -> Recipe:
+    """The recipe without a date's `trend`, `season` or `fourier`, and without every term that is made from it."""
+
+    def is_other(term: Term) -> bool:
+        return all((part.column, part.function.time_term) != (column, time_term) for part in term.parts)
+
+    return recipe.but(preparing=_keeping_terms(recipe.preparing, is_other, may_empty=True))
 
 
 def as_asked(choices: Preparing, term: Term) -> Term:

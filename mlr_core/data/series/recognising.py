@@ -20,6 +20,7 @@ MIN_SHARE_PRESENT = 0.8
 _FEWEST_PERIODS = 8
 """Fewer dates may keep to a step by chance, so they are a series only on request."""
 _ROWS_FOR_A_FIRST_LOOK = 2_000
+_DATES_TRIED = 2
 
 
 @dataclass(frozen=True)
@@ -187,10 +188,20 @@ def check_order(choices: Preparing, kinds: Kinds) -> None:
 
 def series_column(frame: pd.DataFrame, calendar: Calendar) -> str | None:
     """The first column within whose levels no period repeats, such as the store; None if there is none."""
+    dates = frame[calendar.column]
+    # Within one period each series comes once, which rules out most columns at little cost.
+    one_period = frame[dates == dates.mode().iloc[0]]
     for name, cells in frame.items():
-        could_name_series = cells.dtype.kind not in "fM" and name != calendar.column
-        if could_name_series and cells.nunique() <= len(cells) / 3:
+        could_name_series = cells.dtype.kind not in "fM" and name != calendar.column and one_period[name].is_unique
+        if could_name_series and len(one_period) > 1 and cells.nunique() <= len(cells) / 3:
             facts = facts_of(frame[[calendar.column, str(name)]], calendar.column, str(name))
             if facts.is_series:
                 return str(name)
     return None
+
+
+def series_on_offer(table: Table) -> str | None:
+    """The column, such as the store, that would make several series of a table whose dates repeat; else None."""
+    dates = [name for name, kind in table.kinds.items() if kind == "date"]
+    calendars = (remembered_facts(table, column, Preparing()).calendar for column in dates[:_DATES_TRIED])
+    return next(filter(None, (series_column(table.frame, calendar) for calendar in calendars if calendar)), None)

@@ -7,15 +7,24 @@ from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+from pydantic import Field
 
 from mlr_core.analysis.model import Model
+from mlr_core.choices.recipe import Frozen
 from mlr_core.data.preparing import Input
 from mlr_core.questions.inputs import Given
 
+LONGEST_NAME = 80
 Value = float | str | None
 """A number, a level, a date as 2024-03-31, or None for a field that was cleared."""
 KeptCase = tuple[tuple[str, Value], ...]
 """The values of a case, each with its column's name."""
+
+
+class Named(Frozen):
+    """Something that a project keeps under a name."""
+
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
 
 
 def completed(model: Model, given: Mapping[str, Value]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ class Scenarios(Item):
             raise ChoiceError("There are no scenarios; keep one on the Predict page.")
         names = list(context.scenarios)
         cases = pd.DataFrame([model.inputs.typical() | dict(case) for case in context.scenarios.values()], index=names)
-        predictions = model.predict(cases).set_axis(names)
+        predictions = model.predict_cases(cases).set_axis(names)
         baseline = next((name for name in names if name == self.baseline), names[0])
         gaps = differences(model, cases, baseline)
         sentences = [f"For {baseline}, {case_words.prediction_clause(model, predictions.loc[baseline])}."]  # type: ignore[arg-type]

@@ -40,8 +40,13 @@ def forecast(
     future = Future.of(rows, periods)
     if plan is not None:
         future = future.with_plan(plan)
+    return forecast_of(future, confidence, calibration)
+
+
+def forecast_of(future: Future, confidence: float, calibration: Calibration | None) -> pd.DataFrame:
+    """Forecast a future whose inputs are all planned."""
     future.check_planned()
-    tables = [_table(paths, rows.fit, confidence, calibration) for paths in _batches(future)]
+    tables = [_table(paths, future.rows.fit, confidence, calibration) for paths in batches(future)]
     return pd.concat([future.labels(), pd.concat(tables, ignore_index=True)], axis="columns")
 
 
@@ -64,7 +69,8 @@ def with_periods_as_text(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype({PERIOD: "str"}) if table[PERIOD].dtype.kind == "M" else table
 
 
-def _batches(future: Future) -> Iterator[Paths]:
+def batches(future: Future) -> Iterator[Paths]:
+    """The paths through a future, for some series at a time."""
     size = max(_MOST_CELLS // (future.steps * (future.steps + len(future.rows.fit.columns))), 1)
     for start in progress.each(range(0, len(future.series), size), "Forecasting"):
         some = slice(start, start + size)

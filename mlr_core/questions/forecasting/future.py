@@ -102,6 +102,14 @@ class Future:
         return labels
 
     @cached_property
+    def period_labels(self) -> list[str]:
+        """The period of each row in `positions`, as a reader sees it."""
+        calendar = self.rows.series.calendar
+        moments = self.rows.numbers(calendar.column)[self.positions].tolist()
+        label_of = {moment: calendar.label(moment) for moment in set(moments)}
+        return [label_of[moment] for moment in moments]
+
+    @cached_property
     def inputs(self) -> dict[str, Input]:
         """The inputs that are not known ahead, and so need a plan."""
         fit = self.rows.fit
@@ -215,12 +223,6 @@ def _assumption(source: Input, past: pd.DataFrame, span: str) -> tuple[np.ndarra
         return means.round(digits).to_numpy(dtype=object), f"stays at its average over {span}"
     commonest = past.apply(lambda values: next(iter(values.value_counts().index), source.typical), axis=1)
     return commonest.to_numpy(dtype=object), f"keeps its commonest value of {span}"
-
-
-def starting_plan(rows: RowsInTime, periods: int | None = None) -> tuple[pd.DataFrame, list[str]]:
-    """A plan to edit, and what it assumes where the table's last rows do not say."""
-    future, assumptions = Future.of(rows, periods).assumed()
-    return future.plan_table(), assumptions
 
 
 def _checked(periods: int, series: int) -> int:

@@ -165,6 +165,13 @@ class Paths:
         variances += np.reshape(np.broadcast_to(fit.offset_leverage(cases.levels), cases.count), (paths, steps))
         return np.where(np.isfinite(self.fitted), fit.sigma * np.sqrt(variances), np.nan)
 
+    def gradients(self) -> Floats:
+        """How each forecast, in the target's own units, moves with each coefficient: (paths, steps, coefficients)."""
+        cases = self.cases()
+        coded = self._passed_on(cases.matrix.reshape(*self.at.shape, -1).copy(), cases)
+        above, below = (in_own_units(self._fit, self.fitted + sign * self._nudge) for sign in (1, -1))
+        return np.asarray(coded * ((above - below) / (2 * self._nudge))[:, :, None])
+
     def _from_estimates(self, cases: Cases) -> Floats:
         """How each step moves with each independent error in the estimates, in units of σ: (paths, steps, errors)."""
         fit = self._fit

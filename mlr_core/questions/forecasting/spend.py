@@ -10,12 +10,12 @@ import pandas as pd
 
 from mlr_core import progress
 from mlr_core.base.errors import ChoiceError
-from mlr_core.base.values import Floats
 from mlr_core.data.preparing.computing import ingredients
 from mlr_core.model.fitting import FitResult
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.forecasting.future import MAX_PERIODS, Future
 from mlr_core.questions.forecasting.paths import Paths
+from mlr_core.questions.forecasting.totals import Total
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.rows_in_time import RowsInTime
 
@@ -40,7 +40,7 @@ def spend_inputs(fit: FitResult) -> list[str]:
 def returns(rows: RowsInTime, first: float, last: float) -> pd.DataFrame:
     """By input: what was `spent` from period `first` to `last`, what that `brought`, and its `per_unit` return.
 
-    `later` is the part of what it brought that comes after `last`.
+    `later` is the part of what it brought that comes after `last`. `low` and `high` are the interval of `per_unit`.
     """
     names = spend_inputs(rows.fit)
     if not names:
@@ -62,25 +62,28 @@ def returns(rows: RowsInTime, first: float, last: float) -> pd.DataFrame:
     is_spent[rows.count :] = False
     is_spent &= periods <= last
     is_later = periods[future.at] > last
-    with_all = _targets(future, future.rows)
+    fit = rows.fit
+    with_all = _paths(future, future.rows)
     figures = {}
     for name in progress.each(names, "Working out the returns"):
         amounts = future.rows.numbers(name)
         setting = {**future.rows.given.setting, name: np.where(is_spent, 0.0, amounts)}
-        brought = with_all - _targets(future, RowsInTime(Cases(rows.fit, setting, future.rows.count)))
-        if np.isnan(brought[np.isfinite(with_all)]).any():  # as under a log, which has no value at zero
-            brought = np.full_like(brought, np.nan)
-        else:
-            brought = np.nan_to_num(brought)
-        figures[name] = (amounts[is_spent].sum(), brought.sum(), brought[is_later].sum())
-    table = pd.DataFrame.from_dict(figures, "index", columns=["spent", "brought", "later"]).rename_axis("name")
-    return table.assign(per_unit=table.brought / table.spent.where(table.spent > 0))
+        without = _paths(future, RowsInTime(Cases(fit, setting, future.rows.count)))
+        if np.isnan(without.fitted[np.isfinite(with_all.fitted)]).any():  # as under a log, which has no value at zero
+            figures[name] = (amounts[is_spent].sum(), *[np.nan] * 4)
+            continue
+        gain = Total.of(fit, with_all).over(Total.of(fit, without), fit)
+        later = np.nansum((in_own_units(fit, with_all.fitted) - in_own_units(fit, without.fitted))[is_later])
+        figures[name] = (amounts[is_spent].sum(), gain.estimate, later, gain.low, gain.high)
+    table = pd.DataFrame.from_dict(figures, "index", columns=["spent", "brought", "later", "low", "high"])
+    per_unit = table[["brought", "low", "high"]].div(table.spent.where(table.spent > 0), axis="index")
+    per_unit = per_unit.rename(columns={"brought": "per_unit"})
+    return table[["spent", "brought", "later"]].join(per_unit).rename_axis("name")
 
 
-def _targets(future: Future, rows: RowsInTime) -> Floats:
-    """The target along each path. Serial errors are the same with and without any spend, so none is carried on."""
-    paths = Paths(rows, future.series, future.origins, future.steps, ignored=np.ones(rows.count, dtype=bool))
-    return in_own_units(rows.fit, paths.fitted)
+def _paths(future: Future, rows: RowsInTime) -> Paths:
+    """The paths of the target. Serial errors are the same with and without any spend, so none is carried on."""
+    return Paths(rows, future.series, future.origins, future.steps, ignored=np.ones(rows.count, dtype=bool))
 
 
 def _periods_to_die_away(rows: RowsInTime) -> int:
