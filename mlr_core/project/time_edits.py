@@ -33,16 +33,19 @@ def time_terms(calendar: Calendar) -> dict[str, Variable]:
 
 
 def for_model(opened: OpenProject) -> Iterator[Edit]:
-    """Yield the edits that add time to a model of a series: each term that it lacks, and the target's own past."""
+    """Yield the edit that adds time to a model of a series: a trend, a season, or the target's own past."""
     study = study_of(opened)
     if study.design.series is None or not capabilities.supports("time_terms", study):
         return
+    calendar = study.design.series.calendar
     present = {coding.variable.function.time_term for coding in study.design.codings}
-    for name, variable in time_terms(study.design.series.calendar).items():
-        if variable.function.time_term not in present:
-            yield Edit(f"Add a {name}", partial(with_added_terms, opened, [Term.over(variable)]))
-    lag = partial(_with_history, opened, "lag", study.target)
-    yield Edit(f"Add a lag of {text.quoted(study.target.column)} by", lag, start="1")
+    offered = {name: part for name, part in time_terms(calendar).items() if part.function.time_term not in present}
+    for periods in dict.fromkeys([1, calendar.cycle or 1]):
+        earlier = _looking_back("lag", study.target, str(periods))
+        if earlier not in study.design.coding_of:
+            offered[f"{study.target.column} {text.count(periods, calendar.noun)} earlier"] = earlier
+    if offered:
+        yield Edit("Add time", lambda name: with_added_terms(opened, [Term.over(offered[name])]), tuple(offered))
 
 
 def for_variable(opened: OpenProject, part: Variable) -> Iterator[Edit]:
@@ -95,7 +98,10 @@ def _as_column(opened: OpenProject, part: Variable, tree: Node) -> OpenProject:
     return with_changed_variable(opened, part, column=tree.name if isinstance(tree, Name) else inline_name(tree))
 
 
+def _looking_back(function: str, part: Variable, typed: str) -> Variable:
+    """A lag or a difference of a variable's column, under the variable's own transform."""
+    return Variable(column=inline_name(_call(function, Name(part.column), typed)), transform=part.transform)
+
+
 def _with_history(opened: OpenProject, function: str, part: Variable, typed: str) -> OpenProject:
-    """Return the project with a lag or a difference of a variable's column, under the variable's own transform."""
-    column = inline_name(_call(function, Name(part.column), typed))
-    return with_added_terms(opened, [Term.over(Variable(column=column, transform=part.transform))])
+    return with_added_terms(opened, [Term.over(_looking_back(function, part, typed))])

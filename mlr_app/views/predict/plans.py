@@ -15,7 +15,7 @@ from mlr_core.data.preparing import Input
 from mlr_core.explaining import forecasts as words
 from mlr_core.project import Project
 
-_HEIGHT = 290
+_HEIGHT = 310
 _EDITS = "plan_edits"
 
 

@@ -26,8 +26,10 @@ PATIENCE_SECONDS = 2.5
 """A search that takes longer is no longer the answer to a click: it is offered, never applied."""
 _CARDS_ACROSS = 3
 _CARDS_ON_A_PAGE = 6
+_TRIED = "logs, curves, thresholds, categories and interactions"
+_TRIED_ON_A_SERIES = "a trend, seasons, lags, carry-over, logs and curves"
 _ABOUT = (
-    "It tries logs, curves, thresholds, categories and interactions, and keeps those that cut the error on new rows. "
+    "It tries {}, and keeps those that cut the error on new rows. "
     "The result is an ordinary regression. Locked terms stay, and columns set aside stay out."
 )
 
@@ -41,7 +43,7 @@ def show(workspace: Workspace) -> None:
     elif (run := _run_of(workspace)) is None:
         with st.container(horizontal=True, vertical_alignment="center"):
             widgets.button(TITLE, partial(_start, workspace), type="primary", key="auto_start")
-            ui.caption(_ABOUT)
+            ui.caption(_ABOUT.format(_TRIED_ON_A_SERIES if study.design.series else _TRIED))
     elif not run.result.done():
         wait_for(workspace, run, "Looking for a better model…")
     elif isinstance(refusal := run.result.exception(), MlrError):

@@ -98,7 +98,7 @@ def _choose_target(workspace: Workspace, table: Table) -> None:
     widgets.select("Target", numbers_first, target, choose, placeholder="The column to explain or predict")
     if study := workspace.study:
         counts = study.prepared.counts
-        aside = len(study.prepared.set_aside)
+        aside = len(study.prepared.set_aside.keys() - {study.recipe.preparing.order})
         rows = (
             text.count(counts.used, "row") if counts.used == counts.read else f"{counts.used:,} of {counts.read:,} rows"
         )

@@ -60,7 +60,7 @@ def _sample_button(workspace: Workspace, sample: Sample, **options: str) -> None
     def load() -> None:
         workspace.load(sample.title, sample.csv(), sample.recipe)
 
-    widgets.button(sample.title, load, width="stretch", **options)
+    widgets.button(sample.title, load, width="stretch", wrap=True, **options)
 
 
 def _paste_box(workspace: Workspace) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from mlr_core.analysis.advice.series import options
 from mlr_core.analysis.advice.series.scoring import FADING_ERRORS, INDEPENDENT, MOVING_LEVELS, Option, SeriesSample
@@ -40,7 +41,7 @@ def time_changes(model: Model) -> list[TimeChange]:
     if model.design.series is None or model.exact or not capabilities.supports("series_advice", model):
         return []
     changes = _Changes(model)
-    found = [*changes.of_terms(), *changes.of_errors()]
+    found = [*changes.of_terms(), *changes.of_errors]
     return sorted((change for change in found if change.gain > 0), key=lambda change: -change.gain)
 
 
@@ -72,15 +73,27 @@ class _Changes:
                 yield self._best_of([replace(options.target_lag(sample, lag), cost=_OWN_LAG_COST)])
         for name, current in self._current.items():
             if current.term and (column := options.plain_number(sample, current.term)):
-                yield self._best_of([options.input_lag(sample, column)])
+                yield self._of_an_input([options.input_lag(sample, column)])
                 carried = list(options.carry_overs(sample, column))
                 if carried and name not in self._model.interacting:
-                    yield self._best_of(carried, in_place_of=name)
+                    yield self._of_an_input(carried, in_place_of=name)
 
-    def _best_of(self, alternatives: list[Option], in_place_of: str | None = None) -> TimeChange:
+    def _of_an_input(self, alternatives: list[Option], in_place_of: str | None = None) -> TimeChange:
+        """An input's delayed effect. If it holds up under serial errors it ranks above them, which would hide it."""
+        change = self._best_of(alternatives, in_place_of)
+        errors = max(self.of_errors, key=lambda each: each.gain, default=None)
+        if errors is None or change.gain <= 0:
+            return change
+        together = self._best_of(alternatives, in_place_of, errors.term).gain
+        is_clear = (together - errors.gain) * self._sample.rows > _OWN_LAG_COST
+        return replace(change, gain=max(change.gain, together)) if is_clear else change
+
+    def _best_of(
+        self, alternatives: list[Option], in_place_of: str | None = None, serial: str | None = None
+    ) -> TimeChange:
         sample = self._sample.where_known(alternatives)
         others = [option for name, option in self._current.items() if name != in_place_of]
-        gains = {option: self._gain(sample, [*others, option]) for option in alternatives}
+        gains = {option: self._gain(sample, [*others, option], serial) for option in alternatives}
         best = max(gains, key=gains.__getitem__)
         assert best.term is not None
         finding = best.finding.format(target=text.quoted(self._model.target.column))
@@ -94,7 +107,11 @@ class _Changes:
             recipe = editing.with_term(recipe, term)
         return recipe.with_modelling(off=(*off, *filter(None, [in_place_of])), by_hand=True)
 
-    def of_errors(self) -> Iterator[TimeChange]:
+    @cached_property
+    def of_errors(self) -> list[TimeChange]:
+        return list(self._of_errors())
+
+    def _of_errors(self) -> Iterator[TimeChange]:
         model = self._model
         if not capabilities.supports("serial_errors", model):
             return

@@ -1,0 +1,107 @@
+"""Plans, their comparison, and the forecast in a report and on the command line."""
+
+import io
+import json
+
+import docx
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from mlr_app.cli import main
+from mlr_core import Report, Study
+from mlr_core.analysis.outlook import Outlook, Planned
+from mlr_core.exports.items import Context
+from mlr_core.exports.items.forecasts import Forecast, KeptPlan, Returns
+from mlr_core.exports.items.scenarios import Scenarios
+from tests.series.tables import monthly, stores, weekly
+
+SALES = weekly()
+FORMULA = "sales ~ price + adstock(tv, 0.7)"
+
+
+def test_a_plan_overrules_the_assumption_period_by_period():
+    model = Study(SALES, formula=FORMULA).model
+    outlook = Outlook.of(model, 3, [Planned("tv", 10.0), Planned("tv", 99.0, "2024-01-08"), Planned("gone", 1.0)])
+    plan = outlook.plan_of(None)
+    assert plan.tv.tolist() == [10, 99, 10]
+    assert plan.price.iloc[0] == pytest.approx(SALES.price.tail(52).mean(), abs=1e-3)
+    assert outlook.assumptions == ["“price” stays at its average over the last 52 weeks"]
+    pd.testing.assert_frame_equal(outlook.forecasts, model.forecast(3, plan=plan.to_dict("list")))
+
+
+def test_a_plan_for_one_series_leaves_the_others_alone():
+    model = Study(stores(), formula=FORMULA, series="store").model
+    before, after = Outlook.of(model, 2), Outlook.of(model, 2, [Planned("price", 20.0, series="South")])
+    moved = after.forecasts.predicted != before.forecasts.predicted
+    assert after.forecasts.series[moved].tolist() == ["South", "South"]
+
+
+@pytest.mark.parametrize("options", [{}, {"se": "hac"}, {"serial": "ar1"}])
+def test_the_gain_of_a_plan_has_the_interval_of_the_coefficient_that_makes_it(options):
+    model = Study(SALES, formula=FORMULA, **options).model
+    dear, cheap = (Outlook.of(model, 5, [Planned("price", price)]).total for price in (11.0, 9.0))
+    price = model.coefficients.loc["price"]
+    assert dear.over(cheap, model) == pytest.approx((10 * price.estimate, 10 * price.low, 10 * price.high))
+
+
+def test_the_gain_of_a_plan_follows_the_lags_of_the_target_and_the_way_back_from_a_log():
+    sales = weekly(persistence=0.7)
+    model = Study(sales, formula="log(sales) ~ price + log(lag(sales, 1))").model
+    cheap, dear = (Outlook.of(model, 6, [Planned("price", price)]).total for price in (9.0, 11.0))
+
+    def total(coefficients, price):
+        values = [sales.sales.iloc[-1]]
+        for _ in range(6):
+            values.append(np.exp(coefficients @ [1, price, np.log(values[-1])]))
+        return sum(values[1:])
+
+    def gain(coefficients):
+        return total(coefficients, 9) - total(coefficients, 11)
+
+    peer = smf.ols("np.log(sales) ~ price + np.log(sales.shift())", sales).fit()
+    fitted = peer.params.to_numpy()
+    slopes = np.array([(gain(fitted + step) - gain(fitted - step)) / 2e-7 for step in 1e-7 * np.eye(3)])
+    margin = np.ptp(peer.t_test(slopes).conf_int()) / 2
+    assert cheap.over(dear, model) == pytest.approx(gain(fitted) + np.array([0, -margin, margin]), rel=1e-4)
+
+
+def test_the_return_on_spend_has_the_interval_of_its_long_run_effect():
+    model = Study(SALES, formula=FORMULA).model
+    carried = model.coefficients.loc["adstock(tv, 0.7)", ["estimate", "low", "high"]] / 0.3
+    assert model.returns().loc["tv", ["per_unit", "low", "high"]].tolist() == pytest.approx(carried.tolist(), rel=1e-3)
+
+
+def test_scenarios_are_no_history_for_one_another():
+    model = Study(SALES, formula=FORMULA).model
+    cases = {"Low": {"tv": 0.0}, "High": {"tv": 30.0}}
+    table = Scenarios().answer(Context(model, Study.of_model(model), cases)).tables[0]
+    assert table.columns[2].cells[1] == pytest.approx(model.predict({**model.inputs.typical(), "tv": 30}).predicted[0])
+
+
+def test_a_report_holds_the_forecast_its_plans_and_the_returns(tmp_path):
+    study = Study(SALES, formula=FORMULA)
+    kept = (KeptPlan(name="No TV", entries=(Planned("tv", 0.0),)),)
+    items = [Forecast(periods=4, plan=(Planned("tv", 100.0),), kept=kept), Returns(start="2023-01-02")]
+    Report(study, questions=items).save(tmp_path / "report.docx")
+    words = " ".join(paragraph.text for paragraph in docx.Document(tmp_path / "report.docx").paragraphs)
+    assert "Over the next 4 weeks, the forecast of sales averages" in words
+    assert "this plan gives about" in words
+    assert "same as last season" in words
+    assert "each unit of tv brought" in words
+    assert "adstock" not in words.split("Methods")[0]
+
+
+def test_the_command_forecasts_from_a_saved_model(tmp_path, capsys):
+    history, saved = tmp_path / "months.csv", tmp_path / "model.json"
+    monthly().to_csv(history, index=False)
+    main(["fit", str(history), "--formula", "log(y) ~ trend(month) + season(month)", "--save", str(saved)])
+    capsys.readouterr()
+    main(["forecast", str(saved), str(history), "--periods", "3"])
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    expected = Study(history, formula="log(y) ~ trend(month) + season(month)").model.forecast(3)
+    assert printed.period.tolist() == ["2020-01-01", "2020-02-01", "2020-03-01"]
+    assert printed.high.tolist() == pytest.approx(expected.high.tolist())
+    main(["forecast", str(saved), str(history), "--json"])
+    assert len(json.loads(capsys.readouterr().out)["forecasts"]) == 12
