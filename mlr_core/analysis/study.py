@@ -1,6 +1,5 @@
 """A study: one table with one set of choices, from which models are fitted and terms are searched."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -9,31 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mlr_core import reading
-from mlr_core.analysis.block_terms import with_blocks
+from mlr_core.analysis import study_notes
 from mlr_core.analysis.model import Model
-from mlr_core.base import text
+from mlr_core.analysis.study_setup import Data, Setup, names_in
 from mlr_core.base.errors import ChoiceError, MlrError, unknown_name
-from mlr_core.base.limits import MAX_FILE_BYTES
-from mlr_core.base.notes import Note, distinct
-from mlr_core.base.values import label_of
-from mlr_core.choices.recipe import Computed, Method, Modelling, Preparing, Recipe, Search
+from mlr_core.base.notes import Note
+from mlr_core.choices.recipe import Method, Recipe, Search
 from mlr_core.data.capabilities import ModelKind
-from mlr_core.data.partitions import FileBlocks, is_large
-from mlr_core.data.preparing import Design, Prepared, candidates, prepare
-from mlr_core.data.preparing.computing import with_computed
-from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
+from mlr_core.data.preparing import Prepared, prepare
+from mlr_core.data.preparing.formula import parse_term
 from mlr_core.data.preparing.outcome import evident_family
 from mlr_core.data.preparing.prepared import aside_notes
-from mlr_core.data.series import with_order
 from mlr_core.data.splitting import Splitter
 from mlr_core.model.fitting import Factor, TermPool, factor_of
-from mlr_core.model.fitting.named_dummies import with_named_dummies
 from mlr_core.model.fitting.solver import NO_TARGET
-from mlr_core.model.printing import wording
 from mlr_core.progress import Listener, watched
 from mlr_core.questions.accuracy import Accuracy
-from mlr_core.reading import Source, Table
+from mlr_core.reading import Table
 
 # What only some studies need is imported by the method that needs it, to keep a plain fit's start short.
 if TYPE_CHECKING:
@@ -42,7 +33,6 @@ if TYPE_CHECKING:
     from mlr_core.analysis.mediation import Mediation
     from mlr_core.analysis.selection import Selection
 
-Data = Source | pd.DataFrame | str | os.PathLike[str]
 _LEVEL_IN_NAME = re.compile(r"\[(.*?)\](?=:|$)")  # such as the [north] of region[north]:x
 
 
@@ -81,80 +71,24 @@ class Study(TermPool):
         recipe: Recipe | None = None,
         **options: Any,
     ) -> None:
-        if recipe is None:
-            recipe = Recipe()
-        self.source = _as_source(data, recipe)
-        if formula is not None:  # it states the whole model, whatever terms the recipe had added or switched off
-            recipe = recipe.with_preparing(extra_terms=()).with_modelling(off=())
-        if options.get("order") == "none" and "none" not in self.source.kinds:
-            options |= {"order": None, "find_order": False}
-        recipe = _with_options(recipe, options)
-        if self.source.reading != recipe.reading:
-            recipe = recipe.but(reading=self.source.reading)
-        if compute:
-            defined = (Computed.of(name=name, expression=expression) for name, expression in compute.items())
-            recipe = recipe.with_preparing(compute=tuple(defined))
-        self.source = with_computed(self.source, recipe.preparing)
-        for column in _names(categorical):
-            recipe = recipe.with_rule(column, categorical=True)
-        recipe = self._with_dates_as_categories(recipe)
-        for column, level in (reference or {}).items():
-            recipe = recipe.with_rule(column, reference=str(level))
-        rows = tuple(sorted(set(exclude_rows)))
-        if rows:
-            recipe = recipe.with_preparing(excluded_rows=rows, rows_digest=None)
-        if target is not None:
-            recipe = recipe.with_preparing(target=target)
-        if terms is not None:
-            recipe = recipe.with_preparing(terms=tuple(parse_term(name, self.source.kinds) for name in _names(terms)))
-        self._passed_over: dict[str, str] = {}
-        """The columns that a formula's `.` left out, with the reasons."""
-        self._dummy_notes: list[Note] = []
-        self.parsed_formula: Formula | None = None
+        setup = Setup(
+            data,
+            recipe or Recipe(),
+            target=target,
+            terms=terms,
+            formula=formula,
+            blocks=blocks,
+            compute=compute,
+            categorical=categorical,
+            reference=reference,
+            exclude_rows=exclude_rows,
+            **options,
+        )
+        self.source = setup.source
+        self.recipe = setup.recipe
+        self.parsed_formula = setup.parsed_formula
         """The formula as it was read, if one was given."""
-        if formula is not None:
-            if target is not None or terms is not None:
-                raise ChoiceError("A formula names the target and the terms itself; give one or the other.")
-            recipe = self._with_dates_as_categories(self._with_formula(recipe, formula))
-        if blocks is not None:
-            recipe = with_blocks(recipe, blocks, self.source.kinds)
-        self.source = with_computed(self.source, recipe.preparing)
-        candidates.check_names(recipe.preparing, self.source.kinds)
-        ordered = with_order(self.source, recipe.preparing)
-        self.recipe = recipe if ordered is recipe.preparing else recipe.but(preparing=ordered)
-
-    def _with_dates_as_categories(self, recipe: Recipe) -> Recipe:
-        """Read the source again where a category was asked for and its cells, such as 05-10-15, passed for dates."""
-        asked = [rule.column for rule in recipe.preparing.rules if rule.categorical]
-        dates = [column for column in asked if self.source.kinds.get(column) == "date"]
-        if not dates or recipe.reading.first_edition:
-            return recipe
-        for column in dates:
-            if any(computed.name == column for computed in recipe.preparing.compute):
-                raise ChoiceError(f"{text.quoted(column)} is a computed date; use its year, month or weekday.")
-            recipe = recipe.but(reading=recipe.reading.with_kind(column, "category"))
-            recipe = recipe.with_rule(column, categorical=False)
-        self.source = with_computed(self.source.reread(recipe.reading), recipe.preparing)
-        return recipe
-
-    def _with_formula(self, recipe: Recipe, formula: str) -> Recipe:
-        """The recipe with the target and the terms that a formula states."""
-
-        def usable(target: str) -> list[str]:
-            everything = prepare(self.source, recipe.preparing.but(target=target, terms=None))
-            self._passed_over = dict(everything.set_aside)
-            return everything.design.modelled
-
-        def design_for(choices: Recipe) -> Design:
-            return Study(self.source, recipe=choices).prepared.design
-
-        self.parsed_formula = read_formula(recipe, formula, self.source.kinds, usable)
-        written = self.parsed_formula.recipe
-        if self.parsed_formula.names_dummies:
-            written, self._dummy_notes = with_named_dummies(written, self.parsed_formula.tokens, design_for)
-        for column in candidates.named_columns(written.preparing):
-            self._passed_over.pop(column, None)
-        return written
+        self._formula_notes = [*aside_notes(setup.passed_over), *setup.dummy_notes]
 
     @classmethod
     def of_model(cls, model: Model) -> "Study":
@@ -174,7 +108,7 @@ class Study(TermPool):
             return Study(self.source.reread(recipe.reading), recipe=recipe)
         study = Study(self.source, recipe=recipe)
         if study.recipe.preparing == self.recipe.preparing:
-            stages = ("_passed_over", "_dummy_notes", "prepared", "factor")
+            stages = ("_formula_notes", "prepared", "factor")
             vars(study).update({stage: vars(self)[stage] for stage in stages if stage in vars(self)})
         return study
 
@@ -241,7 +175,7 @@ class Study(TermPool):
 
     def fit(self, terms: Iterable[str] | None = None) -> Model:
         """The current model, or the one with these candidates and their parts. It comes from the factor."""
-        return self.model if terms is None else Model.of(self, _names(terms))
+        return self.model if terms is None else Model.of(self, names_in(terms))
 
     def select(
         self,
@@ -263,7 +197,7 @@ class Study(TermPool):
 
         pool = self if each_dummy is None else self.under(self.recipe.with_modelling(each_dummy=each_dummy))
         options.setdefault("alpha", self.recipe.modelling.alpha)
-        search = Search.of(method=method, keep=tuple(_names(keep)), **options)
+        search = Search.of(method=method, keep=tuple(names_in(keep)), **options)
         with watched(progress, stop_early=cancelled):
             return searching.search(pool, search, survey=survey)
 
@@ -280,7 +214,7 @@ class Study(TermPool):
         """
         from mlr_core.analysis.mediation import mediation, recipe_with
 
-        mediators = _names(through)
+        mediators = names_in(through)
         recipe = recipe_with(self, [cause, *mediators], list(self.source.kinds))
         study = self if recipe == self.recipe else self.with_recipe(recipe)
         return mediation(study.model, cause, mediators, resamples)
@@ -315,98 +249,11 @@ class Study(TermPool):
 
     def on_all_rows(self, model: Model | None = None) -> tuple[Recipe, int] | None:
         """The recipe that wins back the rows lost to terms that are off, with its number of rows; else None."""
-        model = model or self.model
-        prepared = self.prepared
-        rules = prepared.rules
-        needed = set(prepared.choices.roles)
-        needed |= {column for name in model.asked for column in model.candidates[name].term.columns}
-        with_blanks = {column for column in rules.required if prepared.survey.columns[column].blanks}
-        fenced = {fence.column for fence in rules.fences}
-        costly_unused = (with_blanks | fenced) - needed
-        if not costly_unused:
-            return None
-        recipe = model.recipe
-        # Columns set aside for their blanks would otherwise return in place of these.
-        surveyed = prepared.survey.columns
-        aside_for_blanks = {name for name in prepared.set_aside if name in surveyed and surveyed[name].blanks}
-        for column in costly_unused | aside_for_blanks:
-            if column not in needed:
-                recipe = recipe.with_rule(column, role="aside")
-        if rules.fences or prepared.choices.weights:
-            rows = prepare(self.source, recipe.preparing).counts.used
-        else:
-            rows = (
-                model.n
-                + prepared.survey.rows_lost(with_blanks)
-                - prepared.survey.rows_lost(with_blanks - costly_unused)
-            )
-        return (recipe, rows) if rows > model.n else None
+        return study_notes.on_all_rows(self.prepared, model or self.model)
 
     def notes(self, model: Model | None = None) -> list[Note]:
         """All that a reader should know: how the data was read and prepared, dependencies, the model's own notes."""
-        model = model or self.model
-        notes = [
-            *(note if isinstance(note, Note) else Note(note) for note in self.source.notes),
-            *aside_notes(self._passed_over),
-            *self._dummy_notes,
-            *self.prepared.notes,
-            *filter(None, [self.prepared.copies_note]),
-            *model.notes,
-        ]
-        if len(model.asked) < len(self.terms):
-            everything = self.dependencies_among(self.terms)
-            if everything.are_real:
-                notes += wording.fit_alias_notes(model, everything)
-            if wider := self.on_all_rows(model):
-                _, all_rows = wider
-                cost = (
-                    f"Terms that are off cost {text.count(all_rows - model.n, 'row')}; "
-                    f"with only the model's terms as candidates, it would be fitted on all {all_rows:,}."
-                )
-                notes.append(Note(cost, "rows_lost_to_off_terms"))
-        return distinct(notes)
+        return study_notes.notes_on(self, model or self.model, self._formula_notes)
 
     def __repr__(self) -> str:
         return f"<Study of {self.recipe.preparing.target} in {self.source.name}>"
-
-
-def _as_source(data: Data, recipe: Recipe) -> Source:
-    if isinstance(data, pd.DataFrame):
-        return Table.from_frame(data, reading=recipe.reading)
-    if isinstance(data, str | os.PathLike):
-        if is_large(data, MAX_FILE_BYTES):
-            return FileBlocks(data, recipe.reading)
-        return reading.read(data, recipe.reading)
-    if hasattr(data, "to_delayed"):
-        from mlr_core.data.partitions.cluster import DaskBlocks
-
-        return DaskBlocks(data, recipe.reading)
-    if not hasattr(data, "kinds"):
-        raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
-    return data
-
-
-def _names(names: Iterable[str]) -> list[str]:
-    """The names as a list. A single string counts as one name."""
-    return [names] if isinstance(names, str) else list(names)
-
-
-def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
-    """The recipe with `Study`'s keyword options set, each in the part of the recipe that has such a field."""
-    preparing = {name: options.pop(name) for name in Preparing.model_fields if name in options}
-    modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
-    if options:
-        raise TypeError(f"Study() got an unexpected keyword argument {next(iter(options))!r}")
-    if preparing.get("event") is not None:
-        preparing["event"] = label_of(preparing["event"])
-    if "absorb" in preparing:
-        preparing["absorb"] = tuple(dict.fromkeys(_names(preparing["absorb"] or ())))
-    if preparing.get("cluster") is not None:
-        first, second, *more = (*_names(preparing["cluster"]), None, None)
-        if any(more):
-            raise ChoiceError("Errors can be clustered by one column or two; leave the others out.")
-        preparing |= {"cluster": first, "second_cluster": second}
-        modelling.setdefault("se", "cluster")
-    if not preparing and not modelling:
-        return recipe
-    return recipe.with_preparing(**preparing).with_modelling(**modelling)

@@ -10,7 +10,8 @@ from mlr_core.analysis.advice import plain_recipe
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.searching import search
 from mlr_core.analysis.selection import Selection
-from mlr_core.analysis.study import Data, Study
+from mlr_core.analysis.study import Study
+from mlr_core.analysis.study_setup import Data
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError, MlrError, unknown_name
 from mlr_core.base.notes import Note

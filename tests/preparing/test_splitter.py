@@ -76,7 +76,14 @@ def test_everything_that_leaves_rows_out_asks_the_splitter(frame, monkeypatch, m
 def test_nothing_else_draws_or_assigns_rows():
     splitting = re.compile(r"model_selection|(?<!class )\b(Folds|Units|Resampler|LeftOutGroups|Splitter)\(")
     drawing = re.compile(r"default_rng|np\.random|import random")
-    testing_models = ("validation/", "analysis/advice/", "analysis/selection/", "analysis/model", "model/fitting/")
+    testing_models = (
+        "validation/",
+        "analysis/advice/",
+        "analysis/selection/",
+        "analysis/model",
+        "analysis/predicting_fit",
+        "model/fitting/",
+    )
     found = set()
     for path in CORE.rglob("*.py"):
         name, code = path.relative_to(CORE).as_posix(), path.read_text(encoding="utf-8")
