@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -20,9 +20,9 @@ from mlr_core.data.preparing.computing import with_computed
 from mlr_core.data.preparing.formula import Formula, parse_term, read_formula
 from mlr_core.data.series import with_order
 from mlr_core.model.fitting.named_dummies import with_named_dummies
-from mlr_core.reading import Source, Table
+from mlr_core.reading import Frame, Source, Table, as_pandas
 
-Data = Source | pd.DataFrame | str | os.PathLike[str]
+Data = Source | Frame | str | os.PathLike[str]
 
 
 class Setup:
@@ -118,7 +118,8 @@ class Setup:
         return written
 
 
-def _as_source(data: Data, recipe: Recipe) -> Source:
+def _as_source(given: Data, recipe: Recipe) -> Source:
+    data = as_pandas(given)
     if isinstance(data, pd.DataFrame):
         return Table.from_frame(data, reading=recipe.reading)
     if isinstance(data, str | os.PathLike):
@@ -130,8 +131,10 @@ def _as_source(data: Data, recipe: Recipe) -> Source:
 
         return DaskBlocks(data, recipe.reading)
     if not hasattr(data, "kinds"):
-        raise ChoiceError(f"A study needs a Table, a DataFrame or a path, not {type(data).__name__}.")
-    return data
+        raise ChoiceError(
+            f"A study needs a Table, a path, or a frame of pandas, Polars, Arrow or DuckDB, not {type(data).__name__}."
+        )
+    return cast(Source, data)
 
 
 def names_in(names: Iterable[str]) -> list[str]:

@@ -21,6 +21,7 @@ from mlr_core.choices.recipe import Criterion, Method, Recipe, Search
 from mlr_core.exports.model_file import load_model, model_bytes
 from mlr_core.questions import prediction
 from mlr_core.questions.status import statuses
+from mlr_core.reading import as_pandas
 
 
 class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -64,7 +65,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, ensure_min_samples=2)
         check_consistent_length(frame, values)
         recipe = self.recipe or Recipe()
-        target = recipe.preparing.target or _free_target_name(y.name if isinstance(y, pd.Series) else None, frame)
+        target = recipe.preparing.target or _free_target_name(getattr(y, "name", None), frame)
         recipe = recipe.with_reading(borrowed=True).with_preparing(test_size=None, excluded_rows=(), spared_rows=())
         recipe = recipe.with_preparing(family="linear", event=None)
         frame[target] = values
@@ -100,6 +101,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """X as a DataFrame under the names seen at fitting, after scikit-learn's checks. `reset` learns those names."""
+        X = as_pandas(X)
         if isinstance(X, pd.DataFrame):
             frame: pd.DataFrame = validate_data(self, X, reset=reset, skip_check_array=True)
         else:

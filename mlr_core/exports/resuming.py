@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from mlr_core.analysis.advice import plain_recipe
 from mlr_core.analysis.model import Model
@@ -23,7 +23,7 @@ from mlr_core.data.preparing.computing import with_computed
 from mlr_core.model.fitting import Factor
 from mlr_core.model.fitting.saved import Saved
 from mlr_core.questions.new_rows import overridden
-from mlr_core.reading import Source
+from mlr_core.reading import Source, as_pandas
 
 NO_ROWS = "This needs the rows, and the model was opened without them; open its data on the Upload page."
 ONLY_OWN_TERMS = (
@@ -151,6 +151,9 @@ def _read(data: Data | Callable[[Reading], Source], first_reading: Reading, save
 
     Other data borrows the kinds and formats that were settled then, and has its own layout if the old one fails.
     """
+
+    if not callable(data):
+        data = cast(Data, as_pandas(data))  # it may be read several times
 
     def read(reading: Reading) -> Source:
         reading = overridden(reading, overrides)

@@ -26,11 +26,11 @@ from mlr_core.questions.cases import Cases, arrays_of, columns_of
 from mlr_core.questions.interval_remarks import Remark
 from mlr_core.questions.other_scales import doubts_about
 from mlr_core.questions.rows_in_time import RowsInTime
-from mlr_core.reading import Source, Table, check_answered, read
+from mlr_core.reading import Frame, Source, Table, as_pandas, check_answered, read
 from mlr_core.reading.precision import is_narrow_type
 from mlr_core.reading.rules.missing_codes import CODES
 
-NewRows = Table | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
+NewRows = Table | Frame | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str]
 
 _SHORT_OF_CARRY_OVER = "carry-over from before the first of these rows is missing, so add the earlier rows"
 _FEW_ROWS = 200
@@ -163,6 +163,7 @@ class RowReader:
 
     def as_given(self, new_rows: NewRows) -> Rows:
         """Read new rows without working out anything from earlier rows."""
+        new_rows = as_pandas(new_rows)
         if isinstance(new_rows, str | os.PathLike):
             return self._as_in_file(read(new_rows, self.reading))
         if isinstance(new_rows, Table):

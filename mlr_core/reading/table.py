@@ -19,6 +19,7 @@ from mlr_core.choices.recipe.overrides import Guess, OpenQuestion
 from mlr_core.reading import rules
 from mlr_core.reading.columns import TableContext, kind_of
 from mlr_core.reading.findings import Findings
+from mlr_core.reading.formats.arrow import Frame, as_pandas
 from mlr_core.reading.formats.frames import from_pandas
 from mlr_core.reading.grid import ROLE_WORDS, CellGrid, Cells, Role
 from mlr_core.reading.names import apply_names, distinct_names
@@ -105,10 +106,13 @@ class Table:
     """What a statistics package's file calls each column, for those that the user has not renamed."""
     remembered: dict[Hashable, Any] = field(default_factory=dict)
     """Results of slow work on these rows, which hold no rows. Tables that are made from this one share them."""
+    row_labels: "pd.Index[Any] | None" = None
+    """The index of the DataFrame that it was made from."""
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, name: str = "table", reading: Reading | None = None) -> "Table":
+    def from_frame(cls, frame: Frame, name: str = "table", reading: Reading | None = None) -> "Table":
         """A Table over a DataFrame's own memory. Its numbers are not copied, unless they are in single precision."""
+        frame = as_pandas(frame)
         if frame.columns.empty:
             raise ReadError("The table has no columns.")
         frame = frame.copy(deep=False)
@@ -122,7 +126,7 @@ class Table:
             given = shared[column]
             if not (given.dtype.kind in "fiuM" and given.dtype == values.dtype and np.may_share_memory(given, values)):
                 shared[column] = values
-        return replace(table, frame=shared, read_again=partial(cls.from_frame, frame, name))
+        return replace(table, frame=shared, row_labels=frame.index, read_again=partial(cls.from_frame, frame, name))
 
     @classmethod
     def of(cls, grid: CellGrid, name: str, reading: Reading, findings: Findings, first_row: int = 1) -> "Table":

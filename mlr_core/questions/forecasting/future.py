@@ -18,8 +18,9 @@ from mlr_core.data.series.timeline import NO_ROW, taken
 from mlr_core.questions.cases import Cases, as_values
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.rows_in_time import RowsInTime
+from mlr_core.reading import Frame, as_pandas
 
-Plan = Mapping[str, Any] | pd.DataFrame
+Plan = Mapping[str, Any] | Frame
 """Future inputs by name: one value for all periods, or a list with one for each. A table may say its `period`."""
 MAX_PERIODS = 2_000
 MAX_FORECASTS = 1_000_000
@@ -128,6 +129,7 @@ class Future:
 
     def with_plan(self, plan: Plan) -> "Future":
         """The same future with these inputs. A blank in the plan keeps what the table has."""
+        plan = as_pandas(plan)
         plan = self._by_row(plan) if isinstance(plan, pd.DataFrame) else plan
         setting = dict(self.rows.given.setting)
         for name, given in plan.items():
