@@ -244,6 +244,7 @@ def _add_picture(place: Any, paragraph: Any, figure: Figure, inches: float) -> N
 
     progress.pulse()
     picture = paragraph.add_run().add_picture(io.BytesIO(png(figure.chart, inches)), Inches(inches))
+    picture._inline.attrib.update({"distL": "0", "distR": "0"})  # LibreOffice would indent it, and cut off its edge
     picture._inline.docPr.set(
         "descr", _inert(unescape(figure.chart.layout.title.text or figure.heading or figure.caption))
     )

@@ -24,8 +24,8 @@ from mlr_core.exports.report.first_page import first_page
 from mlr_core.exports.report.for_readers import for_readers
 from mlr_core.model.printing.document import Block, Document, Figure, Items, Paragraph, Section, Table
 
-PAGE_HEIGHT = 665
-"""The points between the margins of a Letter page, less a few to spare."""
+PAGE_HEIGHT = 675
+"""The points between the margins of a Letter page."""
 _PAGE_WIDTH = 468
 _BULLET_INDENT = 18
 _LINE_HEIGHT = 1.22
@@ -108,10 +108,8 @@ def _parts(
     parts = []
     if decision:
         parts.append(_Part(_DECISION, "", Paragraph(decision.sentence, "lead")))
-        parts += [
-            _Part(_DECISION_TABLE, "", replace(table, notes=list(filter(None, decision.notes))))
-            for table in decision.tables[:1]
-        ]
+        parts += [_Part(_DECISION_TABLE, "", table) for table in decision.tables[:1]]
+        parts.append(_Part(_TEXT, "", Paragraph(" ".join(filter(None, decision.notes)), "quiet")))
     parts += _of_first_page(summary, "What the model says" if decision else "", bool(decision))
     parts += [_Part(_ITEM - 3 * place, _ITEMS_HEADING, Items([answer.sentence])) for place, answer in enumerate(others)]
     parts += [_Part(_ITEM - 3 * len(others), _ITEMS_HEADING, Items([sentence])) for sentence in unanswered]
@@ -140,13 +138,16 @@ def _of_first_page(blocks: Sequence[Block], heading: str, follows_a_lead: bool) 
 
 
 def _assembled(parts: Sequence[_Part]) -> list[Block]:
-    """The parts under their headings, with neighbouring lines joined into lists again."""
+    """The parts under their headings, with lines joined into lists again, and small print to the table above it."""
     page: list[Block] = []
     for heading, members in groupby(parts, lambda part: part.heading):
         blocks: list[Block] = []
         for _, _, block in members:
-            if isinstance(block, Items) and blocks and isinstance(last := blocks[-1], Items):
+            last = blocks[-1] if blocks else None
+            if isinstance(block, Items) and isinstance(last, Items):
                 blocks[-1] = replace(last, lines=[*last.lines, *block.lines])
+            elif isinstance(block, Paragraph) and block.style == "quiet" and isinstance(last, Table):
+                blocks[-1] = replace(last, notes=[*last.notes, block.text])
             else:
                 blocks.append(block)
         page.append(Section(heading, blocks))
