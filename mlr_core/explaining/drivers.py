@@ -14,7 +14,7 @@ from mlr_core.model.printing.document import Column, Table
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.change import Change, signed_words, unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
-from mlr_core.questions.drivers.sentences import move_words, sentence, side_of
+from mlr_core.questions.drivers.sentences import leading_name, move_words, sentence, side_of
 
 _POINTS = 81
 _DIGITS = 3
@@ -34,7 +34,8 @@ def leader_sentence(found: Drivers) -> str:
         return (
             f"{common[0].input.shown} matters most in most cases, and {first.input.shown} in the few that differ in it."
         )
-    tied = [driver.input.shown for driver in clear[:_MOST_TIED] if driver is first or _rivals(driver, first)]
+    rivals = [driver.input.shown for driver in clear[1:_MOST_TIED] if _rivals(driver, first)]
+    tied = [leading_name(first.input), *rivals]
     return f"{text.listing(tied)} {'matters' if len(tied) == 1 else 'matter'} most."
 
 
@@ -46,7 +47,7 @@ def _rivals(driver: Driver, leader: Driver) -> bool:
 
 def named_sentence(driver: Driver) -> Strong:
     """A driver's sentence with the input's name in bold."""
-    name = driver.input.shown
+    name = leading_name(driver.input)
     return Strong.of([(name, True), (sentence(driver).removeprefix(name), False)])
 
 

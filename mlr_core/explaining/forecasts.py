@@ -91,7 +91,7 @@ def plan_sentences(plans: Mapping[str, Outlook]) -> list[str]:
     for name, outlook in others:
         gain = outlook.total.over(first.total, model)
         if words := case_words.gain(model, gain, baseline):
-            sentences.append(f"Over the {span}, {name} gives {words}.")
+            sentences.append(f"{name} gives {words} over the {span}.")
     return sentences
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Positions
@@ -97,6 +98,12 @@ def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows."""
     capabilities.require("validation", study)
     capabilities.require("resampling", study)
+    search = study.recipe.modelling.search
+    in_time = study.design.series and (
+        study.design.series.looks_back or any(coding.variable.function.time_term for coding in study.design.codings)
+    )
+    if in_time and search and search.method == "auto":
+        raise ChoiceError("A resample is no series, so the search for terms in time cannot be repeated on it.")
     replay = Replay(study, "The bootstrap")
     resampler = study.splitter.resampler(replay.frame, replay.eligible)
     draws = (resampler.resample() for _ in range(resamples))

@@ -82,7 +82,7 @@ def test_a_model_that_loses_the_back_test_says_so():
 def test_plans_are_kept_compared_renamed_with_their_columns_and_saved(app):
     app.visit("predict").set("number_input", "forecast_periods", 4).click("Keep this plan")
     app.workspace.apply(app.workspace.project.with_forecast(plan=(Planned("price", 8.0),)), "Edit")
-    assert "Over the 4 weeks, this plan gives about" in app.run().text
+    assert "This plan gives about" in app.run().text
     app.workspace.apply(app.workspace.opened.renamed({"price": "cost"}), "Rename")
     assert "Average cost" in app.run().text
     app.click("Add to the report").open("returns")

@@ -12,7 +12,7 @@ def test_a_cell_of_the_plan_moves_the_forecast_and_undo_brings_it_back(tab):
     field = tab.page.locator("#portal input, #portal textarea")
     field.fill("9")
     field.press("Enter")
-    expect(tab.main.get_by_text("this plan gives about")).to_be_visible()
+    expect(tab.main.get_by_text("This plan gives about")).to_be_visible()
     assert sentence.inner_text() != before
     tab.click("Undo")
     expect(sentence).to_have_text(before)

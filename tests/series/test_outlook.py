@@ -87,7 +87,7 @@ def test_a_report_holds_the_forecast_its_plans_and_the_returns(tmp_path):
     Report(study, questions=items).save(tmp_path / "report.docx")
     words = " ".join(paragraph.text for paragraph in docx.Document(tmp_path / "report.docx").paragraphs)
     assert "Over the next 4 weeks, the forecast of sales averages" in words
-    assert "this plan gives about" in words
+    assert "This plan gives about" in words
     assert "same as last season" in words
     assert "each unit of tv brought" in words
     assert "adstock" not in words.split("Methods")[0]

@@ -15,7 +15,7 @@ from mlr_core.explaining import ASSOCIATION
 from mlr_core.explaining.drivers import drivers_table, leader_sentence
 from mlr_core.exports.items.drivers import Ranking
 from mlr_core.questions.drivers import Driver, Drivers, drivers
-from mlr_core.questions.drivers.sentences import sentence
+from mlr_core.questions.drivers.sentences import leading_name, sentence
 
 NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on at the Selection page."
 _AT_A_TIME = 6
@@ -74,7 +74,7 @@ def _on_view(workspace: Workspace, found: Drivers) -> list[Driver]:
 
 def _show_driver(found: Drivers, driver: Driver) -> None:
     """Draw one input's sentence beside its small chart."""
-    name = driver.input.shown
+    name = leading_name(driver.input)
     words, picture = st.columns([5, 4], vertical_alignment="center")
     rest = sentence(driver).removeprefix(name)
     words.markdown(f"**{text.for_markdown(name)}** {text.for_markdown(rest)}")

@@ -87,6 +87,8 @@ def _chip(name: str, title: str, tone: str, standing: str, message: str) -> Row:
 def footnote(model: Model, review: Review | str | None, error: PredictionError | str | None, tested: bool) -> str:
     """Return the line under the table: the rows, the kind of standard errors, and any cautions."""
     errors = model.covariance.label if tested else "standard errors to come"
+    if model.design.serial:
+        errors = f"{model.design.serial.in_words}, {errors}"
     sentences = [
         f"{text.count(model.n, 'row')}, {errors}; bold is below {text.number(model.options.alpha)}.",
         f"Residual std. error {text.number(model.sigma)}.",

@@ -51,9 +51,8 @@ class AutoSelection(Selection):
     @property
     def summary(self) -> str:
         target = self.pool.target.name
-        if self.pool.design.serial:
-            errors = "a level that moves" if self.pool.design.serial.kind == "level" else "errors that fade"
-            return f"Found a model of {target} with {text.count(len(self.terms), 'term')} and {errors}."
+        if serial := self.pool.design.serial:
+            return f"Found a model of {target} with {text.count(len(self.terms), 'term')} and {serial.in_words}."
         if not self.terms:
             left_out = [str(note.column) for note in self.notes if note.code == "leak"]
             nothing = f"With {text.names(left_out)} left out, nothing" if left_out else "Nothing"

@@ -26,6 +26,10 @@ class SerialErrors(Frozen):
     rate: float = Field(0.0, ge=-MAX_CORRELATION, le=MAX_CORRELATION)
     """The correlation ρ of neighbouring errors, or the share α of an error that moves the level for good."""
 
+    @property
+    def in_words(self) -> str:
+        return "a level that moves" if self.kind == "level" else "errors that fade"
+
     def filtered(self, matrix: Floats, gaps: Floats) -> Floats:
         """The columns less what their past foretells, scaled so that every row's error has the same variance."""
         if self.kind == "ar1":

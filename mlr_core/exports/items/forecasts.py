@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 MOST_PLANS = 6
-CURRENT_PLAN = "this plan"
+CURRENT_PLAN = "This plan"
 
 
 class KeptPlan(Named):
@@ -39,6 +39,8 @@ class Forecast(Item):
     """The one to show, of several; by default the first."""
     plan: tuple[Planned, ...] = ()
     kept: tuple[KeptPlan, ...] = Field((), max_length=MOST_PLANS)
+
+    HOLDS_ROWS = True
 
     def with_entries(self, entries: Iterable[Planned]) -> Self:
         """The same question with more entries in its plan. Each replaces the earlier ones that it covers."""

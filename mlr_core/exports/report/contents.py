@@ -231,7 +231,7 @@ def _rows(findings: ReportFindings) -> Iterator[Block]:
     if wider:
         yield Paragraph(f"Terms that are not in the model cost it rows: without them it could use {wider[1]:,}.")
     shows_rows = any(item.HOLDS_ROWS for item in findings.questions)
-    subject = "Apart from the rows that it lists, this report" if shows_rows else "This report"
+    subject = "Apart from the rows that it lists or draws, this report" if shows_rows else "This report"
     yield Paragraph(_NO_ROWS.format(subject), "quiet")
 
 

@@ -22,6 +22,7 @@ from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Se
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.drivers import Driver, Drivers
 from mlr_core.questions.status import EXTRAPOLATION
+from mlr_core.reading import Table as DataTable
 
 _MOST_HEADLINES = 5
 _MOST_NAMED = 4
@@ -143,7 +144,7 @@ def _caveats(findings: ReportFindings, tail_is_told: bool) -> Iterator[str]:
         if (copies := model.prepared.copies) > _NOTABLE_COPIES * counts.used:
             repeats = text.count(copies, "row is a copy of another", "rows are copies of others")
             yield f"{repeats}, so the links look surer than they are."
-        dropped = sum(counts.dropped.values())
+        dropped = sum(counts.dropped.values()) - _rows_at_the_ends(model)
         if dropped:
             yield f"{dropped:,} of {text.count(counts.read, 'row')} were left out, and may differ from the rest."
     if not model.target.function.linear:
@@ -219,3 +220,13 @@ def _scenarios(findings: ReportFindings) -> Table:
         f"Inputs not named are typical. About {display.confidence_label(model)} of such cases fall in the range."
     )
     return Table(columns, notes=[how_to_read, *notes])
+
+
+def _rows_at_the_ends(model: Model) -> int:
+    """How many of a series' rows lie before or after those in use: a plan, or those that a lag only looks back to."""
+    series = model.design.series
+    if series is None or not isinstance(model.source, DataTable) or model.choices.preparing.test_size:
+        return 0
+    moments = model.source.frame[series.calendar.column]
+    in_use = model.rows.column(series.calendar.column)
+    return int(((moments < in_use.min()) | (moments > in_use.max())).sum())

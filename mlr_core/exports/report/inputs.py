@@ -48,7 +48,7 @@ def _stands_alone(points: ReadingPoints, column: DesignColumn) -> bool:
     inputs = points.inputs
     (variable, level), *others = column.parts
     source = inputs.direct_input(variable)
-    if others or source is None or variable.spline or variable.power > 1 or variable.function.time_term == "trend":
+    if others or source is None or variable.spline or variable.power > 1:
         return False
     if len(inputs.forms(source)) > 1 or inputs.partners(source):
         return False

@@ -64,7 +64,8 @@ def unlisted_terms(fit: FitResult) -> list[UnlistedTerm]:
 def caption_clauses(fit: FitResult) -> list[str]:
     """What a one-line caption says after the model's terms, such as 'absorbing firm'."""
     columns = [effect.column for effect in _effects(fit)]
-    return [f"absorbing {text.listing(columns)}"] if columns else []
+    clauses = [f"absorbing {text.listing(columns)}"] if columns else []
+    return [*clauses, f"with {fit.design.serial.in_words}"] if fit.design.serial else clauses
 
 
 def how_fitted(fit: FitResult) -> str:

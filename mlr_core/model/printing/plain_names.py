@@ -77,6 +77,8 @@ def of_expression(node: Node, labels: ColumnLabels) -> str:
             return f"{words(inner, tightest)} with carry-over" + "".join(f" of {words(share)}" for share in rate)
         case Call("fourier", (inner, Number(waves))):
             return f"{'waves over the' if waves else 'time of'} year of {words(inner)}"
+        case Call("trend" | "season" as function, (inner,)):
+            return f"{function} in {words(inner)}"
         case Call("in", (subject, *options)):
             return f"{words(subject)} is {text.listing(map(words, options), 'or', most=20)}"
         case Call("not" | "negative" as operator, (operand,)):
@@ -171,4 +173,5 @@ def _is_column(parts: Sequence[Part]) -> bool:
 def _is_notation(parts: Sequence[Part]) -> bool:
     """Whether a product is one column, with at most a level or a function that any reader knows."""
     (variable, _), *others = parts
-    return not (others or variable.spline or variable.power > 1 or variable.calculation is not None)
+    is_shaped = variable.spline or variable.power > 1 or variable.function.time_term
+    return not (others or is_shaped or variable.calculation is not None)

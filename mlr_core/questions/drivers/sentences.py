@@ -13,9 +13,15 @@ _STEEPER = {"low": "more steeply at the low end", "high": "more steeply at the h
 _STEEPER_IN_TIME = {"low": "more steeply early on", "high": "more steeply later on"}
 
 
+def leading_name(source: Input) -> str:
+    """An input's name at the start of a sentence. A column's stays as typed; one such as 'time' gets a capital."""
+    is_ours = source.kind == "date" or source.date_part is not None
+    return source.shown[:1].upper() + source.shown[1:] if is_ours and source.label else source.shown
+
+
 def sentence(driver: Driver) -> str:
     """What goes with the input, and where that depends on another."""
-    name = driver.input.shown
+    name = leading_name(driver.input)
     if not driver.readings:
         return f"{name} cannot be told apart from the other inputs in this data."
     if driver.idle:

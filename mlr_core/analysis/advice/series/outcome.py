@@ -63,6 +63,8 @@ def search_series(
 ) -> SeriesOutcome | None:
     """Search the terms of time and of the inputs. The result is None if time plays no part."""
     sample = SeriesSample.of(plain)
+    if len(sample.timeline.repeated_rows):
+        return None  # a resample repeats rows, so it is no series
     locked_names = plain.candidates.with_parts(keep)
     locked = [options.as_it_is(sample, name) for name in locked_names]
     roles = plain.recipe.preparing.roles
