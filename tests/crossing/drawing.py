@@ -14,6 +14,7 @@ from mlr_core.project import File, OpenProject, building, term_edits
 
 ROWS = 150
 TARGETS = ["y", "y", "y", "log(y)", "sqrt(y)"]
+OUTCOMES = [("yes", "no"), (1.0, 0.0), ("left", "stayed")]
 TERMS = [
     "x",
     "z",
@@ -45,7 +46,7 @@ COMPUTED = {"gain": "post - pre", "band": 'ifelse(x > 5, "high", "low")', "ratio
 FILTERS = ["x > 1.5", "post - pre >= 0.2", 'sold <= "2021-09-30"', 'g != "south"', "n in [1, 2, 3]"]
 
 
-def draw_table(random):
+def draw_table(random, yes_no=False):
     """A panel of 25 firms in six years, with decimals that meet their thresholds, blanks, outliers and copies."""
     numbers = np.random.default_rng(random.getrandbits(32))
     firm = np.arange(ROWS) // 6
@@ -70,6 +71,10 @@ def draw_table(random):
     signal = 40 + 2 * frame.x + 6 * (frame.x >= 5) * (frame.h == "yes") + 0.2 * frame.z + 3 * (frame.g == "west")
     noise = numbers.normal(size=25)[firm] + numbers.normal(0, 0.3 * frame.x) * np.where(frame.h == "yes", 2.5, 1)
     frame["y"] = (signal + noise).round(2)
+    if yes_no:
+        is_high = frame.y + numbers.logistic(0, 3, ROWS) > frame.y.quantile(0.6)
+        is_high &= (frame.g != "east") | (numbers.random() < 0.6)  # in some tables, a level without events
+        frame["y"] = is_high.map(dict(zip((True, False), random.choice(OUTCOMES), strict=True)))
     for column in random.sample(["x", "z", "g", "y"], random.randrange(3)):
         frame.loc[numbers.choice(ROWS, 6, replace=False), column] = np.nan
     frame.loc[numbers.choice(ROWS, 2, replace=False), "z"] = 120
@@ -79,9 +84,11 @@ def draw_table(random):
     return File(name="firms.csv", data=frame.to_csv(index=False, **style).encode())
 
 
-def draw_project(random):
+def draw_project(random, yes_no=False):
     """An open project with a model, after a typed formula and several other actions. Each is printed, for a failure."""
-    opened = OpenProject().with_file(draw_table(random), Recipe().with_preparing(target="y"))
+    opened = OpenProject().with_file(draw_table(random, yes_no), Recipe().with_preparing(target="y"))
+    if yes_no:  # all the columns together could separate so few rows
+        opened = building.with_typed(opened, "y ~ x + z + g + h")
     for action in [type_a_formula, *random.choices(ACTIONS, k=random.randrange(3, 9))]:
         with suppress(MlrError):
             changed = action(random, opened)
@@ -95,7 +102,10 @@ def draw_project(random):
 def type_a_formula(random, opened):
     terms = random.sample([*TERMS, *(each.name for each in opened.project.recipe.preparing.compute)], 4)
     absorbed = random.choice(["", "", "", "", " | firm", " | firm + year"])
-    return building.with_typed(opened, f"{random.choice(TARGETS)} ~ x + {' + '.join(terms)}{absorbed}")
+    target = random.choice(TARGETS)
+    if opened.table.frame.y.nunique() == 2:
+        target = "y"
+    return building.with_typed(opened, f"{target} ~ x + {' + '.join(terms)}{absorbed}")
 
 
 def use_a_terms_menu(random, opened):

@@ -43,7 +43,7 @@ def test_each_fault_is_found_drawn_and_given_a_remedy(fault):
     flagged = [study for study in studies if study.model.report_card[fault].flagged]
     assert len(flagged) >= 8
     assert figures_for(flagged[0].model, fault)
-    if fault not in ("events", "calibration"):
+    if fault != "events":
         remedies = Remedies(flagged[0])[fault]
         after = [flagged[0].with_recipe(remedy.recipe).model.report_card[fault] for remedy in remedies]
         assert any(check.allowed_for or not check.flagged for check in after)

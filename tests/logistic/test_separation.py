@@ -1,5 +1,7 @@
 """Rows whose outcome the terms tell without fail: withheld where they are some, refused where they are all."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,3 +133,14 @@ def check_against_linear_programming(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_separated_rows_are_those_of_linear_programming(seed):
     check_against_linear_programming(seed)
+
+
+def test_no_error_in_the_thousands_is_shown_where_rows_are_all_but_separated():
+    withheld = 0
+    for seed in range(1, 90, 3):
+        frame, _ = random_table(seed)
+        with suppress(MlrError):
+            model = Study(frame.assign(x=frame.x / frame.x.std()), formula="y ~ ns(x, 4) + g").model
+            assert not ((model.coefficients.se > 200) & (model.coefficients.p > 0.5)).any()
+            withheld += bool(model.all_but_separated)
+    assert withheld

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mlr_core import progress
 from mlr_core.analysis.advice import wording
-from mlr_core.analysis.advice.features import SearchTerm, inputs_of, recipe_term
+from mlr_core.analysis.advice.features import SearchTerm, inputs_of, recipe_term, width_of
 from mlr_core.analysis.advice.input_forms import InputForms, inputs_in
 from mlr_core.analysis.advice.leaks import Leaks, find_leaks, leak_notes
 from mlr_core.analysis.advice.least_squares import SearchFit
@@ -24,6 +24,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.choices.recipe import Recipe, Search, Variable
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import TermPool
+from mlr_core.model.fitting.logistic import SeparationError
 
 _TYPICAL_ROUNDS = 25
 """The progress bar is half full after this many rounds, since their number is not known in advance."""
@@ -95,13 +96,8 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
         usable = inputs
         leaking = set()
     best = best_fit(sample, usable, locked, monitor.should_stop, monitor.report)
-
-    recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale)
-    capped = needs_ceiling(best, inputs)
-    best = replace(best, bounds=sample.bounds(capped))
-    recipe = recipe.with_preparing(bounded="capped" if capped else "nonlinear")
-    choices = _with_replaced_rules(choices, plain.recipe, recipe)
-    final = pool_for(pool.available_source, recipe.with_modelling(search=choices))
+    best, final = _fittable(sample, best, inputs, locked, choices)
+    choices = final.recipe.modelling.search or choices
     is_plain = best.scale is None and all(term in locked or _is_plain(term, usable) for term in best.terms)
     selection = AutoSelection(
         search=choices,
@@ -115,6 +111,35 @@ def search_automatically(pool: TermPool, choices: Search) -> AutoSelection:
         improved=not is_plain,
     )
     return selection.cut_at_chosen_step()
+
+
+def _fittable(
+    sample: SearchSample,
+    best: SearchFit,
+    inputs: Mapping[str, InputForms],
+    locked: Sequence[SearchTerm],
+    choices: Search,
+) -> tuple[SearchFit, TermPool]:
+    """Return the search's fit with the pool of its recipe, less any terms with which a logistic fit is refused."""
+    while True:
+        recipe = changed_recipe(sample, on=(), add=best.terms, drop=(), scale=best.scale)
+        capped = needs_ceiling(best, inputs)
+        recipe = recipe.with_preparing(bounded="capped" if capped else "nonlinear")
+        search = _with_replaced_rules(choices, sample.pool.recipe, recipe)
+        assert sample.pool.available_source is not None
+        final = pool_for(sample.pool.available_source, recipe.with_modelling(search=search))
+        try:
+            if final.family.gives_probabilities:
+                final.classical_result_with(final.current_terms)
+        except SeparationError as refusal:
+            blamed = [term for term in best.terms if set(_candidate_names(final, [term])) & set(refusal.terms)]
+            free = [term for term in blamed if term not in locked]
+            if not free:
+                raise
+            worst = max(free, key=lambda term: (len(term), width_of(term)))
+            best = best.with_terms([term for term in best.terms if not set(worst) <= set(term)])
+        else:
+            return replace(best, bounds=sample.bounds(capped)), final
 
 
 def _on_a_series(plain: TermPool, choices: Search, leaks: Leaks, monitor: "_SearchMonitor") -> AutoSelection | None:
@@ -153,7 +178,8 @@ class _SearchMonitor:
 
     def report(self, best: SearchFit) -> None:
         self.rounds += 1
-        status = f"{text.count(len(best.terms), 'term')} so far, with a typical miss of {text.number(best.error)}"
+        measure = best.sample.pool.family.measure
+        status = f"{text.count(len(best.terms), 'term')} so far, with a {measure} of {text.number(best.error)}"
         progress.report(self.rounds / (self.rounds + _TYPICAL_ROUNDS), status)
 
     def should_stop(self) -> bool:
@@ -209,7 +235,16 @@ def _steps(final: TermPool, best: SearchFit, locked: Sequence[SearchTerm]) -> It
         terms_after = tuple(filter(names_in_model.__contains__, final.candidates))
         reason = wording.finding(move.subject, final.target.column)
         for name in names_of.get(frozenset(recipe_term(move.subject).parts), ()):
-            yield AutoStep("add", name, math.nan, reason, terms_after, error=error, gain=error_before - error)
+            yield AutoStep(
+                "add",
+                name,
+                math.nan,
+                reason,
+                terms_after,
+                error=error,
+                gain=error_before - error,
+                measure=final.family.measure,
+            )
 
 
 def _sampling_notes(sample: SearchSample) -> Iterator[Note]:

@@ -173,13 +173,14 @@ def with_round_thresholds(
     steps = [term[0] for term in fit.terms if len(term) == 1 and term[0].kind == "step" and term not in locked]
     for step in steps:
         forms = inputs[step.inputs[0]]
-        max_press = fit.press + rounding_tolerance(fit.sample.rows) * fit.variance
+        max_loss = rounding_tolerance(Ranking(inputs, fit.sample.rows).parsimony * fit.sample.rows) * fit.variance
         for threshold in forms.column.rounder_thresholds(step.threshold):
             move = MoveGenerator(fit, inputs, locked).replacement(step, forms.step(threshold))
             if move is None:
                 continue
             rounded = fit.with_terms(move.applied_to(fit.terms))
-            if rounded.press <= max_press and sum(rounded.basis.aliased) <= sum(fit.basis.aliased):
+            is_as_good = -rounded.gains_by_row(fit).sum() <= max_loss and rounded.added_risk(fit) < 1
+            if is_as_good and sum(rounded.basis.aliased) <= sum(fit.basis.aliased):
                 fit = rounded
                 break
     return fit

@@ -35,6 +35,10 @@ _LEVERAGE_TOLERANCE = 1e-6
 """A row whose leverage is this close to 1 cannot be predicted from the other rows."""
 _EXACT_FIT_TOLERANCE = 1e-18
 """A fit is exact if its residual variance is at most this share of the target's variance."""
+_SPARSE_GAIN_FACTOR = 0.35
+"""Caps the gain of a term that only a few rows support, at about the number of those rows divided by this."""
+_MAX_CORNER_ERROR = 0.5
+"""An interaction's effect is uncertain where its standard error exceeds this many standard deviations of the target."""
 
 TermChange = tuple[tuple[SearchTerm, ...], tuple[SearchTerm, ...]]
 """The terms that leave a model, and the terms that enter it."""
@@ -66,7 +70,7 @@ class Basis:
         """Return X for these terms: their design columns, weighted and of length 1."""
         no_columns = self.q[:0]  # gives the shape when there are no terms
         columns = np.concatenate([no_columns, *(values_of(term, centred=self.intercept) for term in terms)])
-        if self.sample.design.weights:
+        if self.sample.is_weighted:
             columns *= self.sample.root_weights
         lengths = np.sqrt(np.vecdot(columns, columns))
         columns *= 1 / np.where(lengths > 0, lengths, 1)[:, None]
@@ -126,7 +130,7 @@ class Basis:
         if self.aliased[index]:
             return np.zeros((width_of(term), len(self.q)))
         weighted = values_of(term, centred=self.intercept)
-        if self.sample.design.weights:
+        if self.sample.is_weighted:
             weighted = weighted * self.sample.root_weights
         of_unit_columns = self.inverse_factor[:, self.ends[index] : self.ends[index + 1]]
         return np.asarray(of_unit_columns / np.sqrt(np.vecdot(weighted, weighted))).T
@@ -239,6 +243,33 @@ class SearchFit:
         return max(float(self.left_out_residuals @ self.left_out_residuals), TINY)
 
     @cached_property
+    def deviance(self) -> float:
+        """Twice the negative log-likelihood of the left-out rows, less a constant. Lower is better."""
+        return self.sample.rows * math.log(self.press)
+
+    def gains_by_row(self, before: "SearchFit") -> Floats:
+        """Return how much less each left-out row misses in this fit than in another, as squares."""
+        return before.left_out_residuals**2 - self.left_out_residuals**2
+
+    def added_risk(self, before: "SearchFit") -> float:
+        """Return what this fit risks beyond another that no left-out row shows, in residual variances."""
+        return 0.0
+
+    @property
+    def optimism(self) -> float:
+        """How far the choice of these terms flatters the `deviance`, beyond what each term's penalty allows for."""
+        return 0.0
+
+    def noise_along(self, before: "SearchFit", adds_terms: bool) -> float:
+        """Return the variance that the gain of the change from another fit to this one is measured against."""
+        return max(self.variance, _robust_variance(before, self)) if adds_terms else before.variance
+
+    @property
+    def wild_limits(self) -> tuple[float, float]:
+        """The standard error and the reach beyond which an effect counts as wild."""
+        return _MAX_CORNER_ERROR * float(self.target.std()), float(np.ptp(self.target))
+
+    @cached_property
     def prediction_errors(self) -> Floats:
         """Each row's actual value less its prediction when it is left out, in the target's own units."""
         return self._in_own_units(self.left_out_residuals)
@@ -343,3 +374,26 @@ def _explained_squares(gram: Floats, inner_products: Floats) -> float:
     gram.flat[:: len(gram) + 1] += _ALIAS_TOLERANCE
     _, coefficients, failed = lapack.dposv(gram, inner_products)
     return 0.0 if failed else float(coefficients @ inner_products)
+
+
+def _robust_variance(before: SearchFit, after: SearchFit) -> float:
+    """Return a sandwich estimate of the error variance along the change from one fit to the next.
+
+    Chance alone gains more where the rows whose fit changes scatter more than the rest, or are correlated.
+    """
+    sample = after.sample
+    direction = before.residuals - after.residuals
+    direction /= max(float(np.linalg.norm(direction)), TINY)
+    old_residuals = before.left_out_residuals
+    sandwich = float(np.sum(sample.sum_by_unit(direction * after.left_out_residuals) ** 2))
+    # If a term fits its few rows closely, their new residuals understate the noise, so their old ones set a floor.
+    sparse_floor = _SPARSE_GAIN_FACTOR * float(np.sum((direction * old_residuals) ** 2))
+    variance = max(sandwich, sparse_floor)
+    if sample.units is None:
+        return variance
+
+    # The sandwich is unreliable if few clusters change, so the covariance typical of all clusters sets a floor too.
+    pairs_within = np.sum(sample.sum_by_unit(np.ones(sample.rows)) ** 2) - sample.rows
+    covariance_within = (np.sum(sample.sum_by_unit(old_residuals) ** 2) - before.press) / max(pairs_within, 1)
+    cluster_floor = after.variance + covariance_within * (np.sum(sample.sum_by_unit(direction) ** 2) - 1)
+    return max(variance, float(cluster_floor))

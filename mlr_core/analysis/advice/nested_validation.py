@@ -43,13 +43,15 @@ class NestedValidation:
     folds: str
     cut_short: bool
     """Whether a fold's search ran out of time."""
+    measure: str = "typical miss"
+    """What the three figures are. For a logistic model they are log losses, and the trees are a classifier."""
 
     @property
     def sentence(self) -> str:
         """The search's error, with the others as shares of it, so that no model has two figures."""
         others = {"the plain model": self.plain, "boosted trees": self.trees}
         gaps = [_gap(self.auto, error, name) for name, error in others.items() if error > 0]
-        sentence = f"Allowing for the search, the typical miss on new rows is {text.number(self.auto)}."
+        sentence = f"Allowing for the search, the {self.measure} on new rows is {text.number(self.auto)}."
         if gaps:
             sentence += f" On the same folds and rows, it misses by {text.listing(gaps)}."
         if self.plain_is_better:
@@ -63,7 +65,10 @@ class NestedValidation:
     @property
     def method(self) -> str:
         late = " In some, its time ran out." if self.cut_short else ""
-        return f"RMSE over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
+        figure = "RMSE" if self.measure == "typical miss" else self.measure.capitalize()
+        return (
+            f"{figure} over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
+        )
 
 
 def _gap(error: float, other_error: float, other: str) -> str:
@@ -87,18 +92,21 @@ def validate_search(plain: TermPool, model: Model) -> NestedValidation:
     recipe = recipe.with_preparing(
         terms=plain.design.terms, extra_terms=(), test_size=None, excluded_rows=(), where=None, copies="keep"
     )
-    fold_errors = []
+    family = model.family
+    recipe = recipe.with_preparing(family=family.name, event=model.event.level if model.event else None)
+    fold_losses = []
     for number in progress.each(np.unique(scored.fold).tolist(), "Trying the plain model and boosted trees"):
         training, held_out = map(table.frame.take, folds.split(number - 1))
         held_out = held_out[held_out.index.isin(scored.index)]
         fold_pool = pool_for(replace(table, frame=training, source_digest=table.digest), recipe)
         predicted = [_plain_predictions(fold_pool, held_out), _tree_predictions(fold_pool, held_out)]
-        fold_errors.append(np.array(predicted) - numbers_of(held_out[plain.target.column]))
-    errors = np.concatenate(fold_errors, axis=1)
-    plain_rmse, trees_rmse = np.sqrt(np.mean(errors**2, axis=1)).tolist()
+        fold_losses.append(family.loss(plain.design.target_values(held_out), np.array(predicted)))
+    losses = np.concatenate(fold_losses, axis=1)
+    means = np.mean(losses, axis=1)
+    plain_error, trees_error = (means if family.gives_probabilities else np.sqrt(means)).tolist()
     cut_short = any(note.code == "not_proven" for note in searched.troubles)
-    rmse = model.prediction_error.rmse
-    return NestedValidation(rmse, plain_rmse, trees_rmse, errors.shape[1], folds.label, cut_short)
+    error = model.prediction_error.figure
+    return NestedValidation(error, plain_error, trees_error, losses.shape[1], folds.label, cut_short, family.measure)
 
 
 def _plain_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
@@ -118,7 +126,7 @@ def _plain_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
 
 def _tree_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     """Predict with boosted trees that are trained on the same rows and columns."""
-    from sklearn.ensemble import HistGradientBoostingRegressor  # it takes a second to import
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor  # slow to import
 
     assert pool.prepared is not None
     design = pool.design
@@ -127,11 +135,14 @@ def _tree_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:
     if not 0 < len(design.codings) <= _MAX_TREE_COLUMNS:
         return np.full(len(held_out), math.nan)
     categories = [0 < len(coding.levels) <= _MAX_TREE_LEVELS for coding in design.codings]
-    trees = HistGradientBoostingRegressor(categorical_features=categories, random_state=0)
+    has_odds = pool.family.gives_probabilities
+    kind = HistGradientBoostingClassifier if has_odds else HistGradientBoostingRegressor
+    trees = kind(categorical_features=categories, random_state=0)
     weights = numbers_of(training[design.weights]) if design.weights else None
     with threadpool_limits(1, "openmp"):  # its threads wait for each other, which crawls on a busy machine
-        trees.fit(_tree_matrix(design, training), numbers_of(training[pool.target.column]), sample_weight=weights)
-        return np.asarray(trees.predict(_tree_matrix(design, held_out)))
+        trees.fit(_tree_matrix(design, training), design.target_values(training), sample_weight=weights)
+        new = _tree_matrix(design, held_out)
+        return np.asarray(trees.predict_proba(new)[:, -1] if has_odds else trees.predict(new))
 
 
 def _tree_matrix(design: Design, rows: pd.DataFrame) -> Floats:

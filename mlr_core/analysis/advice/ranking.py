@@ -15,6 +15,7 @@ A *unit* is a set of rows that are left out together, such as a cluster or the c
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,14 +57,14 @@ _SELECTION_PENALTY_PER_COEFFICIENT = 0.7
 _MIN_VARIANCE_SHARE = 0.002
 """A term must explain this share of the unexplained variance to be worth reading, however significant it is."""
 _MIN_VARIANCE_SHARE_PER_COEFFICIENT = 0.0002
+_PARSIMONY_FOR_ODDS = 0.1
+"""A yes or a no says less than a number, so a term that is worth reading gains less on each row."""
 _SWAP_PENALTY = 1
 """Added for a move that both drops and adds terms, so that the search does not swap between equals."""
 _CP_PENALTY_PER_COEFFICIENT = 2
 """Leaving rows out charges about this much for a coefficient, so an estimate without a refit charges it too."""
 _RECHECK_THRESHOLD = 0.4
 """A move's gain is estimated again only if its last estimate reached this share of the gain that it needs."""
-_SPARSE_GAIN_FACTOR = 0.35
-"""Caps the gain of a term that only a few rows support, at about the number of those rows divided by this."""
 
 
 @dataclass(eq=False)
@@ -81,6 +82,12 @@ class Ranking:
     def forget(self, inputs: Collection[str]) -> None:
         """Discard the estimated gains of the moves that concern these inputs."""
         self.last_gains = {move: gain for move, gain in self.last_gains.items() if move.inputs.isdisjoint(inputs)}
+
+    @cached_property
+    def parsimony(self) -> float:
+        """What the complexity penalty is multiplied by for the inputs' family."""
+        has_odds = any(forms.sample.pool.family.gives_probabilities for forms in self.inputs.values())
+        return _PARSIMONY_FOR_ODDS if has_odds else 1.0
 
     @property
     def _log_inputs(self) -> float:
@@ -107,13 +114,13 @@ class Ranking:
     def _term_penalty(self, term: SearchTerm) -> float:
         if term not in self._term_penalties:
             min_share = _MIN_VARIANCE_SHARE + _MIN_VARIANCE_SHARE_PER_COEFFICIENT * width_of(term)
-            complexity_penalty = self.rows * min_share
+            complexity_penalty = self.rows * min_share * self.parsimony
             self._term_penalties[term] = self.selection_penalty(term) + complexity_penalty
         return self._term_penalties[term]
 
     def penalised_deviance(self, fit: SearchFit) -> float:
         """Return a score for a whole fit that compares it with others on the same scale. The lower is the better."""
-        return self.rows * math.log(fit.press) + sum(map(self._term_penalty, fit.terms))
+        return fit.deviance + sum(map(self._term_penalty, fit.terms))
 
     def _move_penalty(self, move: Move) -> float:
         """Return the penalties of the terms that a move adds, less those of the terms that it drops."""
@@ -172,8 +179,8 @@ class Ranking:
             return -math.inf, after
         if any(is_wild_in_a_corner(after, term) for term in move.add):
             return -math.inf, after
-        variance = max(after.variance, _robust_variance(fit, after)) if move.add else fit.variance
-        gain = _supported_gain(move, fit.left_out_residuals**2 - after.left_out_residuals**2) / max(variance, TINY)
+        variance = after.noise_along(fit, adds_terms=bool(move.add))
+        gain = _supported_gain(move, after.gains_by_row(fit)) / max(variance, TINY) - after.added_risk(fit)
         return gain - self._move_penalty(move) - self._added_shape_penalty(move, fit, after), after
 
     def _added_shape_penalty(self, move: Move, before: SearchFit, after: SearchFit) -> float:
@@ -199,29 +206,6 @@ def _supported_gain(move: Move, row_gains: Floats) -> float:
     gains_of_flexible = sign * row_gains
     cap = np.partition(gains_of_flexible, -FEW_ROWS - 1)[-FEW_ROWS - 1]
     return sign * float(np.minimum(gains_of_flexible, max(cap, 0)).sum())
-
-
-def _robust_variance(before: SearchFit, after: SearchFit) -> float:
-    """Return a sandwich estimate of the error variance along the change from one fit to the next.
-
-    Chance alone gains more where the rows whose fit changes scatter more than the rest, or are correlated.
-    """
-    sample = after.sample
-    direction = before.residuals - after.residuals
-    direction /= max(float(np.linalg.norm(direction)), TINY)
-    old_residuals = before.left_out_residuals
-    sandwich = float(np.sum(sample.sum_by_unit(direction * after.left_out_residuals) ** 2))
-    # If a term fits its few rows closely, their new residuals understate the noise, so their old ones set a floor.
-    sparse_floor = _SPARSE_GAIN_FACTOR * float(np.sum((direction * old_residuals) ** 2))
-    variance = max(sandwich, sparse_floor)
-    if sample.units is None:
-        return variance
-
-    # The sandwich is unreliable if few clusters change, so the covariance typical of all clusters sets a floor too.
-    pairs_within = np.sum(sample.sum_by_unit(np.ones(sample.rows)) ** 2) - sample.rows
-    covariance_within = (np.sum(sample.sum_by_unit(old_residuals) ** 2) - before.press) / max(pairs_within, 1)
-    cluster_floor = after.variance + covariance_within * (np.sum(sample.sum_by_unit(direction) ** 2) - 1)
-    return max(variance, float(cluster_floor))
 
 
 def advantage(fit: SearchFit, over: SearchFit) -> float:

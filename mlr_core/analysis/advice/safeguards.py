@@ -14,6 +14,7 @@ from scipy import special
 from mlr_core.analysis.advice.features import SearchTerm, width_of
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import TINY, SearchFit
+from mlr_core.analysis.advice.likelihood_fit import LikelihoodFit
 from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.ranking import Ranking, advantage
 from mlr_core.analysis.advice.shapes import cost_of_holding
@@ -48,7 +49,7 @@ def without_chance_findings(fit: SearchFit, locked: Sequence[SearchTerm], rankin
     new_terms = [term for term in fit.terms if term not in locked]
     if new_terms:
         locked_fit = fit.with_terms(locked)
-        gain = fit.sample.rows * math.log(locked_fit.press / fit.press) / _design_effect(fit)
+        gain = (locked_fit.deviance - fit.deviance) / _design_effect(fit)
         if gain >= ranking.critical_gain(new_terms) or _passes_bonferroni(fit, locked_fit, ranking.inputs):
             return fit
         fit = locked_fit
@@ -64,7 +65,12 @@ def _passes_bonferroni(fit: SearchFit, locked_fit: SearchFit, inputs: Mapping[st
     added_df = len(fit.effects) - len(locked_fit.effects)
     residual_df = fit.sample.rows - len(fit.effects)
     has_plain_parts = all(len(term) <= 2 and part.kind in ("line", "category") for term in fit.terms for part in term)
-    if fit.sample.units is not None or not has_plain_parts or min(added_df, residual_df) < 1:
+    if (
+        fit.sample.units is not None
+        or isinstance(fit, LikelihoodFit)
+        or not has_plain_parts
+        or min(added_df, residual_df) < 1
+    ):
         return False
     explained = float(locked_fit.residuals @ locked_fit.residuals) - fit.variance * residual_df
     p_value = special.fdtrc(added_df, residual_df, explained / added_df / max(fit.variance, TINY))
@@ -93,7 +99,7 @@ def plain_fit_if_better(
     unused = [term for name, term in main_effects.items() if name not in used]
     picked_forms = [term for term in new_terms if term not in plain_terms]
     curved = (inputs[term[0].inputs[0]] for term in picked_forms if len(term) == 1 and term[0].kind == "curve")
-    optimism_of_forms = _OPTIMISM_PER_PENALTY * ranking.total_selection_penalty(picked_forms)
+    optimism_of_forms = _OPTIMISM_PER_PENALTY * ranking.total_selection_penalty(picked_forms) + chosen.optimism
     # Leaving a row out lets a curve go on to it, where a new row beyond the data would be held.
     holding_cost = sum(cost_of_holding(chosen, forms) for forms in curved)
     optimism_of_forms += min(holding_cost, _MAX_HOLDING_COST_PER_ROW * rows)
@@ -101,10 +107,13 @@ def plain_fit_if_better(
 
     def saved_deviance(fit: SearchFit, optimism: float) -> float:
         """Return how much better than the chosen fit another would do on new rows, given its own optimism."""
-        ratio = chosen.press / fit.press if fit.scale == chosen.scale else (chosen.error / max(fit.error, TINY)) ** 2
+        if fit.scale == chosen.scale:
+            saved = (chosen.deviance - fit.deviance) * rows / chosen.sample.rows
+        else:
+            saved = rows * math.log(max((chosen.error / max(fit.error, TINY)) ** 2, TINY))
         is_longer = len(fit.terms) > len(chosen.terms)
-        tie_margin = _TIE_DEVIANCE + _TIE_DEVIANCE_PER_ROW * rows if is_longer else 0
-        return rows * math.log(max(ratio, TINY)) + optimism_of_forms + optimism_of_inputs - optimism - tie_margin
+        tie_margin = _TIE_DEVIANCE + _TIE_DEVIANCE_PER_ROW * ranking.parsimony * rows if is_longer else 0
+        return saved + optimism_of_forms + optimism_of_inputs - optimism - tie_margin
 
     completed = chosen.with_terms([*chosen.terms, *unused])
     is_plain = set(completed.terms) == set(plain_terms)
@@ -125,7 +134,7 @@ def needs_ceiling(fit: SearchFit, inputs: Mapping[str, InputForms]) -> bool:
     features = [feature for term in fit.terms for feature in term]
     numeric = [feature for feature in features if feature.kind not in ("category", "group", "step")]
     used = {name: inputs[name] for feature in numeric for name in feature.inputs if inputs[name].distinct > 2}
-    if any(forms.is_time for forms in used.values()):
+    if isinstance(fit, LikelihoodFit) or any(forms.is_time for forms in used.values()):
         return False
     target = fit.sample.target
     rows_at_highest = np.sum((target == target.max()) / fit.sample.copies)

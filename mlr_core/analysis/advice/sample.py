@@ -1,7 +1,7 @@
 """The rows that advice is worked out on, as plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -60,7 +60,7 @@ class SearchSample:
     @cached_property
     def target(self) -> Floats:
         """The target's values, in its own units."""
-        return numbers_of(self.frame[self.pool.target.column])[self.positions]
+        return self.design.target_values(self.frame)[self.positions]
 
     @cached_property
     def root_weights(self) -> Floats:
@@ -71,16 +71,29 @@ class SearchSample:
         return np.asarray(np.sqrt(weights / weights.mean()))
 
     @cached_property
+    def is_weighted(self) -> bool:
+        """Whether the `root_weights` are other than ones."""
+        return self.design.weights is not None
+
+    def reweighted(self, target: Floats, root_weights: Floats) -> "SearchSample":
+        """Return the same rows with the working target and weights of one step of a logistic fit."""
+        sample = replace(self)
+        vars(sample).update(target=target, root_weights=root_weights, is_weighted=True, _groups=self._groups)
+        return sample
+
+    @cached_property
     def scales(self) -> list[str | None]:
         """The transforms of the target that are worth trying."""
         surveyed = self.prepared.survey.columns[self.pool.target.column]
-        if surveyed.low < 0 or surveyed.ends_only:
+        if self.design.event is not None or surveyed.low < 0 or surveyed.ends_only:
             return [None]
         log = "log" if transforms.named("log").exists_at(surveyed.low) else "log1p"
         return [None, "sqrt", log]
 
     def bounds(self, capped: bool = False) -> tuple[float | None, float | None]:
         """Return the lowest and the highest prediction of the automatic model. An open end is None."""
+        if self.design.event is not None:
+            return (None, None) if self.pool.family.gives_probabilities else (0.0, 1.0 if capped else None)
         return open_bounds(self.prepared.survey.columns[self.pool.target.column], capped)
 
     @cached_property

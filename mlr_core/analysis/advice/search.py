@@ -6,6 +6,8 @@
 3. Among the scales with about the least error, the one with the best Box-Cox likelihood is chosen.
 4. Its shapes are made simpler and its thresholds rounder, where that costs little.
 5. The result must beat two simpler models: the locked terms alone, and the plain model of every input.
+
+A yes/no target has one scale, the logit, and a second search that starts from the terms that least squares finds.
 """
 
 import math
@@ -18,6 +20,7 @@ from mlr_core.analysis.advice.floor import floor_terms
 from mlr_core.analysis.advice.greedy import GreedySearch, with_round_thresholds, with_simpler_shapes
 from mlr_core.analysis.advice.input_forms import InputForms
 from mlr_core.analysis.advice.least_squares import Basis, SearchFit
+from mlr_core.analysis.advice.likelihood_fit import LikelihoodFit, search_fit
 from mlr_core.analysis.advice.ranking import Ranking, advantage
 from mlr_core.analysis.advice.safeguards import plain_fit_if_better, without_chance_findings
 from mlr_core.analysis.advice.sample import SearchSample
@@ -46,11 +49,13 @@ def best_fit(
     `report` is given the best fit so far after every round. Once `should_stop` returns true, no further move is made.
     """
     start = Basis.empty(sample).with_terms(locked)
-    starts = [SearchFit(start, scale, sample.bounds()) for scale in sample.scales]
+    starts = [search_fit(start, scale, sample.bounds()) for scale in sample.scales]
     if cut_off_line := floor_terms(sample, inputs):
         with_floor = starts[0].with_terms(list(dict.fromkeys([*locked, *cut_off_line])))
         if sum(with_floor.basis.aliased) == sum(start.aliased):
             starts.append(with_floor)
+    if isinstance(starts[0], LikelihoodFit):
+        starts.append(starts[0].with_terms(_terms_of_a_line(start, inputs, locked, should_stop)))
     fits = dict(enumerate(starts))
     for best in _race(fits, inputs, locked, should_stop):
         report(best)
@@ -63,6 +68,18 @@ def best_fit(
     chosen = with_round_thresholds(chosen, inputs, locked)
     chosen = without_chance_findings(chosen, locked, ranking)
     return plain_fit_if_better(chosen, inputs, locked, ranking)
+
+
+def _terms_of_a_line(
+    start: Basis, inputs: Mapping[str, InputForms], locked: Sequence[SearchTerm], should_stop: Callable[[], bool]
+) -> tuple[SearchTerm, ...]:
+    """Return the terms that least squares finds for a yes/no target, as a second start for the logistic search.
+
+    Least squares weighs every row alike, so it sees sharp rules among rows that a logistic fit has all but settled.
+    """
+    line = SearchFit(start, None)
+    *_, last = line, *GreedySearch(line, inputs, locked, should_stop).rounds()
+    return last.terms
 
 
 def _with_least_error(fits: Iterable[SearchFit]) -> SearchFit:
@@ -90,8 +107,9 @@ def _race(
                 fits[number] = fit
                 yield _with_least_error(fits.values())
         rounds += 1
-        if rounds >= _MIN_ROUNDS_PER_SCALE:
-            best = _with_least_error(fits.values())
+        best = _with_least_error(fits.values())
+        # The second start of a logistic search is a finished model, so the first is bound to trail it for long.
+        if rounds >= _MIN_ROUNDS_PER_SCALE and not isinstance(best, LikelihoodFit):
             max_error = best.error * (1 + _ABANDON_MARGIN / math.sqrt(best.sample.rows))
             behind = [number for number in running if fits[number].error > max_error]
             for number in behind:
@@ -103,11 +121,13 @@ def _choose_scale(fits: Sequence[SearchFit], ranking: Ranking) -> SearchFit:
 
     def penalised_deviance(fit: SearchFit) -> float:
         transform_penalty = _TRANSFORM_PENALTY if fit.scale else 0
-        return _box_cox_deviance(fit) + ranking.total_selection_penalty(fit.terms) + transform_penalty
+        return _box_cox_deviance(fit) + ranking.total_selection_penalty(fit.terms) + transform_penalty + fit.optimism
 
     best = _with_least_error(fits)
 
     def is_tied(fit: SearchFit) -> bool:
+        if isinstance(fit, LikelihoodFit):
+            return True
         is_short = 2 * len(fit.effects) <= len(best.effects)
         return advantage(best, over=fit) < (_SHORT_MODEL_TIE_ADVANTAGE if is_short else _SCALE_TIE_ADVANTAGE)
 
@@ -116,7 +136,7 @@ def _choose_scale(fits: Sequence[SearchFit], ranking: Ranking) -> SearchFit:
 
 def _box_cox_deviance(fit: SearchFit) -> float:
     """Return the deviance by which Box and Cox compare scales, with PRESS for the residual sum of squares."""
-    deviance = fit.sample.rows * math.log(fit.press)
+    deviance = fit.deviance
     if fit.scale is None:
         return deviance
     target = fit.sample.target

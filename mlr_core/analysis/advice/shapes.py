@@ -30,8 +30,6 @@ _THIN_SWING_FACTOR = 2
 _MAX_THIN_SHARE = 0.1
 _UNSUPPORTED_SWING_PENALTY = 10
 """The penalty for such a swing, as a multiple of its squared height. One at an end costs this once more."""
-_MAX_CORNER_ERROR = 0.5
-"""An interaction's effect is uncertain where its standard error exceeds this many standard deviations of the target."""
 
 
 def shape_penalty(fit: SearchFit, forms: InputForms) -> float:
@@ -108,7 +106,8 @@ def is_wild_in_a_corner(fit: SearchFit, term: SearchTerm) -> bool:
     variances = np.vecdot(corners @ (coefficient_map @ coefficient_map.T), corners) * fit.variance
     errors = np.sqrt(np.maximum(variances, 0))
     reaches = np.abs(corners @ (coefficient_map @ fit.effects)) + 2 * errors
-    return bool(np.any((errors > _MAX_CORNER_ERROR * fit.target.std()) & (reaches > np.ptp(fit.target))))
+    max_error, max_reach = fit.wild_limits
+    return bool(np.any((errors > max_error) & (reaches > max_reach)))
 
 
 def _has_few_rows(column: SortedColumn, first_row: int, last_row: int) -> bool:

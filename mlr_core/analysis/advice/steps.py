@@ -36,6 +36,8 @@ class AutoStep(SearchStep):
     """The RMSE on left-out rows after the step, in the target's own units. It does not allow for the search."""
     gain: float
     """How far the step lowers that RMSE."""
+    measure: str = "typical miss"
+    """What `error` is. For a logistic model it is the log loss."""
 
     @property
     def change(self) -> str:
@@ -43,8 +45,8 @@ class AutoStep(SearchStep):
         before = self.error + self.gain
         share = text.percent(abs(self.gain) / before if before else 0, 1)
         if share == text.percent(0, 1):
-            return "the typical miss hardly changes"
-        return f"the typical miss {'falls' if self.gain >= 0 else 'rises'} by {share}"
+            return f"the {self.measure} hardly changes"
+        return f"the {self.measure} {'falls' if self.gain >= 0 else 'rises'} by {share}"
 
     @property
     def sentence(self) -> str:

@@ -10,7 +10,8 @@ from mlr_core.analysis.advice import wording
 from mlr_core.analysis.advice.features import FeatureKind
 from mlr_core.analysis.advice.input_forms import inputs_in
 from mlr_core.analysis.advice.leaks import find_leaks
-from mlr_core.analysis.advice.least_squares import Basis, SearchFit
+from mlr_core.analysis.advice.least_squares import Basis
+from mlr_core.analysis.advice.likelihood_fit import search_fit
 from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.moves import MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
@@ -54,6 +55,8 @@ class Suggestion:
     """That RMSE once the change is made."""
     recipe: Recipe
     """The model's recipe, with the change made."""
+    measure: str = "typical miss"
+    """What `before` and `after` are. For a logistic model they are log losses."""
 
     @property
     def gain(self) -> float:
@@ -61,7 +64,7 @@ class Suggestion:
 
     @property
     def sentence(self) -> str:
-        return f"The typical miss on new rows falls by about {text.number(100 * self.gain / self.before, 2)}%."
+        return f"The {self.measure} on new rows falls by about {text.number(100 * self.gain / self.before, 2)}%."
 
     def __repr__(self) -> str:
         return f"<Suggestion {self.label}: {self.term}, gain {text.number(self.gain)}>"
@@ -85,7 +88,7 @@ class Adviser:
         terms = search_terms_of(self.sample, self._inputs, model.asked)
         intercept = model.intercept or bool(model.pool.spanning_category(model.terms))
         basis = Basis.empty(self.sample, intercept).with_terms(terms)
-        self.fit = SearchFit(basis, model.target.transform, model.design.bounds)
+        self.fit = search_fit(basis, model.target.transform, model.design.bounds)
 
     def error_on(self, scale: str | None) -> float:
         """Return the RMSE on left-out rows with the same terms, and the target under this transform."""
@@ -130,15 +133,14 @@ class Adviser:
         if not suggestions:
             return []
         current = self._refitted(self.model.recipe)
-        before = current.prediction_error.rmse
+        before = current.prediction_error.figure
         measured = []
         for suggestion in progress.each(suggestions, "Measuring the suggestions"):
             with suppress(MlrError):
                 changed = self._refitted(suggestion.recipe)
-                after = changed.prediction_error.rmse
-                if (
-                    changed.splitter != current.splitter and not current.design.series
-                ):  # such as by a new trend; the two errors would not compare
+                after = changed.prediction_error.figure
+                # Under another splitter, as with a new trend, the two errors would not compare.
+                if changed.splitter != current.splitter and not current.design.series:
                     after = before * suggestion.after / suggestion.before
                 if after < before * (1 - _MIN_ERROR_REDUCTION):
                     measured.append(replace(suggestion, before=before, after=after))
@@ -214,4 +216,5 @@ class Adviser:
         categorical = [rule.column for rule in recipe.preparing.rules if rule.categorical]
         term = ":".join(variable_formula(feature.variable, categorical) for feature in move.subject)
         kind: FeatureKind | Literal["interaction"] = "interaction" if len(move.inputs) > 1 else move.subject[0].kind
-        return Suggestion(wording.label(move), term, kind, self.fit.error, error, recipe.with_modelling(by_hand=True))
+        recipe = recipe.with_modelling(by_hand=True)
+        return Suggestion(wording.label(move), term, kind, self.fit.error, error, recipe, self.model.family.measure)

@@ -65,7 +65,7 @@ def _digits(value: float) -> int:
     return len(Decimal(repr(value)).normalize().as_tuple().digits) if value else 0
 
 
-def rounding_tolerance(rows: int) -> float:
+def rounding_tolerance(rows: float) -> float:
     """Return what a rounder threshold may cost, in residual variances: about 1% of the RMSE, within limits."""
     return min(max(_ROUNDING_COST_PER_ROW * rows, _MIN_ROUNDING_COST), _MAX_ROUNDING_COST)
 

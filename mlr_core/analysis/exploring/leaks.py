@@ -15,11 +15,14 @@ from mlr_core.data.preparing import Encoder
 from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.term_correlation import correlation
 from mlr_core.model.printing import wording
+from mlr_core.questions.ranking import Ranking
 
 LEAKING_R = 0.99
 """A term whose correlation with the target reaches this is suspected of being a leak."""
 LEAKING_RANK_R = 0.999
 """A term whose rank correlation with the target reaches this is suspected of being a leak."""
+LEAKING_AUC = 0.995
+"""A term that alone ranks the rows of a yes/no target this well is suspected of being a leak."""
 ALL_BUT_EXACT_R = 0.9999
 """An honest predictor can reach `LEAKING_R`, but hardly this."""
 _MIN_ROWS_FOR_RANKS = 100
@@ -27,6 +30,7 @@ _MIN_ROWS_FOR_RANKS = 100
 _MIN_RESIDUAL_DF = 8
 """With fewer residual degrees of freedom, chance alone comes close to a leak."""
 _SAMPLE_ROWS = 2_000
+_SEPARATION_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,8 @@ def _suspects(pool: TermPool) -> dict[str, _Suspicion]:
             suspects[name] = _Suspicion(evidence, adjusted_r2 >= ALL_BUT_EXACT_R**2)
         if width == 1 and adjusted_r2 < ALL_BUT_EXACT_R**2:
             to_rank.append(name)
+    if pool.design.event is not None:
+        return suspects | _separating(pool, to_rank)
     # A logarithm or a rank of the target is far from a straight line, but keeps its order.
     # A sample clears most columns; the figure that is stated comes from every row.
     close_in_sample = _high_rank_correlations(pool, to_rank, LEAKING_R, _SAMPLE_ROWS)
@@ -93,6 +99,23 @@ def _suspects(pool: TermPool) -> dict[str, _Suspicion]:
         all_but_exact = has_same_order or _is_target_transformed(pool, name)
         if all_but_exact or name not in suspects:
             suspects[name] = _Suspicion(f"rank correlation {text.fixed(rho)}", all_but_exact)
+    return suspects
+
+
+def _separating(pool: TermPool, terms: list[str]) -> dict[str, _Suspicion]:
+    """Return the terms that rank all, or nearly all, the rows with the event on one side of those without."""
+    frame = frame_for("exploring", pool.available_source)
+    columns = pool.design.columns
+    at = rows_in_use(pool, _SEPARATION_ROWS)
+    outcomes = pool.design.target_values(frame)[at]
+    if min(outcomes.sum(), (1 - outcomes).sum()) < _MIN_RESIDUAL_DF:
+        return {}
+    suspects = {}
+    for name in terms:
+        values = Encoder(pool.design, frame, [columns[pool.candidates[name].places[0]]]).matrix(at)[:, 0]
+        auc = Ranking.of(outcomes, values / (np.ptp(values) or 1)).auc
+        if (auc := max(auc, 1 - auc)) >= LEAKING_AUC:
+            suspects[name] = _Suspicion(f"AUC {text.fixed(auc)} on its own", auc == 1)
     return suspects
 
 

@@ -84,6 +84,8 @@ class Family(ABC):
     """The symbol of one coefficient's test."""
     joint_symbol: str
     """The symbol of the test of several at once."""
+    measure: str
+    """What sentences call the `PredictionError.figure` of its models."""
     gives_probabilities: bool = False
     """Whether a prediction is the probability of an event, and a coefficient the logarithm of an odds ratio."""
 
@@ -123,6 +125,7 @@ class Linear(Family):
     title = "Linear regression"
     symbol = "t"
     joint_symbol = "F"
+    measure = "typical miss"
     target_range = (-math.inf, math.inf)
     checks = ("linearity", "equal_variance", "normality", "independence", "collinearity", "outliers")
 
@@ -166,6 +169,7 @@ class Logistic(Family):
     title = "Logistic regression"
     symbol = "z"
     joint_symbol = "χ²"
+    measure = "log loss"
     gives_probabilities = True
     target_range = (0.0, 1.0)
     checks = ("linearity", "calibration", "events", "independence", "collinearity", "outliers")

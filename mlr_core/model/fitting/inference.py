@@ -29,6 +29,7 @@ _ROWS_PER_LEVEL = 15
 _SINGULAR_TOLERANCE = 1e-7
 UNSUPPORTED_SHARE = 1e-6
 """An estimate gets no robust error if more than this share of it lies along unsupported directions."""
+FLAT_REASON = "it rests on rows that nearly all have the same outcome, so its error would mean nothing"
 _TOO_FEW_REASON = "it rests on too few rows or clusters"
 
 
@@ -157,6 +158,8 @@ def term_test(name: str, solution: Solution, covariance: Covariance, candidates:
         if relatives_test.df:
             statistic -= relatives_test.f * relatives_test.df
         test = FTest(df, max(statistic, 0.0) / df, test.withheld) if df else FTest(0, math.nan)
+    if not test.withheld and solution.flat[solution.places[name]].any():
+        return FTest(test.df, math.nan, FLAT_REASON)
     columns = [solution.columns[place] for place in solution.places[name]]
     return _withheld_if_unreliable(test, columns, solution, covariance, design)
 

@@ -26,6 +26,8 @@ STAND_IN = 100.0
 _MOVING = 0.01
 """A row is suspected of being separated if a step moves its log-odds this far towards its outcome."""
 _ZERO_MARGIN = 1e-8
+_ROUNDING_SHARE = 1e-6
+"""A direction may move an overlapping row by this share of its least move of a separated one."""
 _RANK_TOLERANCE = 1e-10
 _FLOOR = 1e-5
 """Steps that stop shrinking below this size are rounding."""
@@ -37,6 +39,10 @@ class FullySeparatedError(Exception):
 
 class NotConvergedError(Exception):
     """Newton's method found neither a maximum nor a separating direction."""
+
+    def __init__(self, step: Floats | None) -> None:
+        self.step = step
+        """The last step, which points along the columns that all but separate the outcomes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +124,7 @@ def _climb(
         if runs_off and (found := _separation_along(current.step, problem, least_squares)):
             return current, found
         last = current
-    raise NotConvergedError
+    raise NotConvergedError(last.step if last else None)
 
 
 def _has_converged(current: Iterate, problem: Problem, least_squares: Solution) -> bool:
@@ -140,7 +146,8 @@ def _separation_along(step: Floats, problem: Problem, least_squares: Solution) -
     null_space, places = _null_space(others, least_squares)
     directions = null_space @ np.column_stack(list(_simplest_first(step[places], others)))
     margins = problem.rows.total(partial(_margins, directions, problem.separating), _Margins.merge)
-    proven = np.flatnonzero((margins.lowest > -_ZERO_MARGIN) & np.isfinite(margins.least_positive))
+    rounding = np.minimum(_ZERO_MARGIN, _ROUNDING_SHARE * margins.least_positive)
+    proven = np.flatnonzero((margins.lowest > -rounding) & np.isfinite(margins.least_positive))
     if not len(proven):
         return None
     best = proven[np.argmax(margins.positive[proven])]
@@ -148,7 +155,8 @@ def _separation_along(step: Floats, problem: Problem, least_squares: Solution) -
     if problem.separating is not None:  # the rows separated earlier must stay so
         worst = margins.lowest_earlier[best] / margins.least_positive[best]
         direction = direction + problem.separating * (1 + np.ceil(max(-worst, 0)))
-    return direction, _solve_without(direction, replace(problem, separating=None), least_squares)
+    overlap = _solve_without(direction, replace(problem, separating=None), least_squares)
+    return (direction, overlap) if overlap.aliases else None
 
 
 def _simplest_first(moves: Floats, others: Solution) -> Iterator[Floats]:

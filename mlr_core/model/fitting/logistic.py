@@ -17,7 +17,7 @@ from scipy import linalg, special
 from mlr_core import progress
 from mlr_core.base import text
 from mlr_core.base.errors import DataError
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Flags, Floats
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import Subject
 from mlr_core.data.preparing import Prepared
@@ -33,6 +33,11 @@ _SAMPLE_ROWS_PER_COLUMN = 100
 _REMEMBERED_CELLS = 2_000_000
 _MOST_REMEMBERED = 200
 _MOST_SUSPECTS = 30
+_RUNAWAY_SHARE = 0.05
+_FLAT_ERROR = 30.0
+_FLAT_INFLATION = 10.0
+"""A likelihood is flat along a coefficient whose error, in log-odds over its column's range, is beyond the first of
+these, and is the second times what its column's overlap with the others explains."""
 _FIRST_WORKING_TARGET = math.log(3) + 4 / 3
 """η + (y − p) / v for an event at a probability of ¾."""
 
@@ -97,6 +102,17 @@ class LogisticSolution(Solution):
     def test_df(self) -> float:
         return math.inf
 
+    @cached_property
+    def flat(self) -> Flags:
+        """Which reported coefficients rest on rows so nearly separated that their error and test mean nothing."""
+        plain = self.least_squares
+        errors = np.linalg.norm(self.unshift(self.r_inverse), axis=1)
+        usual_variance = self.rss / plain.ones_norm**2 / 6  # about the mean of p(1 − p)
+        usual_errors = np.linalg.norm(plain.unshift(plain.r_inverse), axis=1) / math.sqrt(usual_variance)
+        ranges = np.where([column.is_dummy for column in self.columns], 1, 4 * plain.column_lengths / plain.ones_norm)
+        is_huge = (errors * ranges > _FLAT_ERROR) & (errors > _FLAT_INFLATION * usual_errors)
+        return np.asarray(is_huge & (np.abs(self.unshift(self.finite_slopes)) < errors))
+
     @property
     def undetermined(self) -> Floats | None:
         return self.maximum.limit.undetermined if self.maximum.limit else None
@@ -126,10 +142,8 @@ def solve(solver: Solver, least_squares: Solution, prepared: Prepared | None, su
         maximum = maximise(rows, least_squares, _start(least_squares, prepared, factor))
     except FullySeparatedError:
         raise _separation_error(solver, least_squares, prepared) from None
-    except NotConvergedError:
-        raise DataError(
-            "The logistic fit does not converge, as the terms all but tell the outcome; use fewer terms or more rows."
-        ) from None
+    except NotConvergedError as failure:
+        raise _convergence_error(failure, least_squares) from None
     separation = None
     if maximum.limit:
         direction = maximum.limit.direction
@@ -155,10 +169,10 @@ def remember(solution: LogisticSolution, factor: Factor) -> None:
     known[solution.columns] = solution
 
 
-def terms_along(direction: Floats, solution: Solution) -> list[str]:
-    """The terms whose coefficients move along a direction."""
+def terms_along(direction: Floats, solution: Solution, share: float = NEGLIGIBLE_SHARE) -> list[str]:
+    """The terms whose coefficients move along a direction, by more than a share of the largest move."""
     sizes = np.abs(direction) * solution.column_lengths
-    return [name for name, places in solution.places.items() if sizes[places].max() > NEGLIGIBLE_SHARE * sizes.max()]
+    return [name for name, places in solution.places.items() if sizes[places].max() > share * sizes.max()]
 
 
 def _require_both_outcomes(solver: Solver) -> None:
@@ -214,6 +228,18 @@ def _carried_over(earlier: LogisticSolution, least_squares: Solution) -> Floats:
     slopes = np.zeros(len(least_squares.columns))
     slopes[shared] = linalg.solve_triangular(r[:-1, :-1], r[:-1, -1])
     return slopes
+
+
+def _convergence_error(failure: NotConvergedError, least_squares: Solution) -> SeparationError:
+    """The refusal of a fit that neither converges nor proves separated, as where a curve plunges in a tail."""
+    terms = list(least_squares.places)
+    if failure.step is not None:
+        terms = terms_along(failure.step, least_squares, _RUNAWAY_SHARE) or terms
+    return SeparationError(
+        f"The fit does not converge, because {text.names(terms, most=4)} can all but tell the outcome in some rows; "
+        f"take {'it' if len(terms) == 1 else 'one of them'} out, or use a simpler form.",
+        terms,
+    )
 
 
 def _separation_error(solver: Solver, least_squares: Solution, prepared: Prepared) -> SeparationError:

@@ -28,6 +28,11 @@ class PredictionError:
         """Whether the predictions are probabilities, which go by their AUC and log loss."""
         return not math.isnan(self.log_loss)
 
+    @property
+    def figure(self) -> float:
+        """The one figure that models are ranked by: the log loss of probabilities, or else the RMSE."""
+        return self.log_loss if self.of_probabilities else self.rmse
+
     @classmethod
     def unknown(cls) -> "PredictionError":
         """The error of a model that has no rows to leave out, and no σ to stand in for them."""

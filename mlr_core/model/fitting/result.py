@@ -337,6 +337,9 @@ class FitResult:
         solution = self.solution
         offset = solution.unshift(np.zeros(len(self.columns)), solution.target_shift)
         estimates = inference.estimate(solution.unshift, offset, solution, self.covariance, self.options.confidence)
+        if solution.flat.any():
+            errors = np.where(solution.flat, np.nan, estimates.se)
+            estimates = inference.with_errors(estimates, errors, self.options.confidence)
         return inference.at_the_limit(estimates, solution.unshift, solution)
 
     @cached_property
@@ -357,14 +360,21 @@ class FitResult:
     def withheld(self) -> dict[str, str]:
         """The reason for each coefficient that has no error, test or interval: under robust errors, or separation."""
         columns = compress(self.columns, self._coefficients.withheld)
-        return dict.fromkeys((column.name for column in columns), self.covariance.why_unsupported)
+        unsupported = dict.fromkeys((column.name for column in columns), self.covariance.why_unsupported)
+        return dict.fromkeys(self.all_but_separated, inference.FLAT_REASON) | unsupported
+
+    @property
+    def all_but_separated(self) -> list[str]:
+        """The coefficients of a logistic fit that are finite, but rest on rows that nearly all have one outcome."""
+        flags = self.solution.flat & ~self._coefficients.withheld
+        return [column.name for column in compress(self.columns, flags)]
 
     @cached_property
     def vcov(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients; NaN for those that are withheld."""
         root = self.solution.unshift(self.covariance.root)
         names = self.coefficients.index
-        root[self._coefficients.withheld] = np.nan
+        root[self._coefficients.withheld | self.solution.flat] = np.nan
         return pd.DataFrame(root @ root.T, index=names, columns=names)
 
     def moments(self, variable: Variable) -> tuple[float, float]:

@@ -96,6 +96,11 @@ class Solution:
         """(k, m): directions of the slopes that have no finite estimate, orthonormal once multiplied by R."""
         return None
 
+    @cached_property
+    def flat(self) -> Flags:
+        """Which reported coefficients have a likelihood too flat for a test. Least squares has none."""
+        return np.zeros(len(self.columns), dtype=bool)
+
     @property
     def runaway(self) -> Floats | None:
         """The direction in which the slopes go to infinity, if they do."""

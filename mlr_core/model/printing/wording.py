@@ -11,6 +11,7 @@ from mlr_core.data import capabilities
 from mlr_core.data.preparing import ONES, Design, DesignColumn
 from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.dependencies import Dependencies, Identity
+from mlr_core.model.fitting.inference import FLAT_REASON
 from mlr_core.model.fitting.other_solvers import solver_notes
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.fitting.solution import Alias
@@ -193,18 +194,23 @@ def notes_on(fit: FitResult) -> list[Note]:
 
 
 def separation_notes(fit: FitResult) -> list[Note]:
-    """The warning for a logistic fit in which some rows have one outcome only; no note for any other fit."""
+    """The warnings for a logistic fit in which some rows have one outcome only, or nearly so."""
+    notes = []
+    if flat := fit.all_but_separated:
+        sentence = f"For {'each of ' if len(flat) > 1 else ''}{text.names(flat, most=4)}, the error and p are withheld"
+        notes.append(Note(f"{sentence}: {FLAT_REASON}.", "withheld", severity="warning"))
     separation = fit.separation
     if separation is None:
-        return []
+        return notes
     findings = text.listing(separation.clauses(fit.design), most=_MOST_GROUPS_NAMED)
-    withheld = f"{text.names(fit.withheld, most=4)} {'has' if len(fit.withheld) == 1 else 'have'}"
+    infinite = [name for name in fit.withheld if name not in flat]
+    withheld = f"{text.names(infinite, most=4)} {'has' if len(infinite) == 1 else 'have'}"
     sentence = (
         f"{findings}. So {withheld} no finite estimate and no test, and the rest is estimated without "
         f"{'that row' if separation.rows == 1 else f'those {separation.rows:,} rows'}. "
         "In the equation a large number stands in for infinity."
     )
-    return [Note(sentence, "separation", fit.candidates[separation.terms[0]].term.columns[0], "warning")]
+    return [Note(sentence, "separation", fit.candidates[separation.terms[0]].term.columns[0], "warning"), *notes]
 
 
 def _withheld_notes(fit: FitResult) -> list[Note]:
@@ -213,9 +219,9 @@ def _withheld_notes(fit: FitResult) -> list[Note]:
     reasons = fit.term_tests.withheld
     sentences = [
         f"The robust test of {text.quoted(str(name))} is withheld, as it would reject too often: {reason}."
-        for name, reason in reasons[~reasons.isin(["", unsupported])].items()
+        for name, reason in reasons[~reasons.isin(["", unsupported, FLAT_REASON])].items()
     ]
-    if fit.withheld and fit.separation is None:
+    if fit.withheld and fit.separation is None and not fit.all_but_separated:
         opening = "For each of" if len(fit.withheld) > 1 else "For"
         sentences.insert(
             0, f"{opening} {text.names(fit.withheld)}, the error, interval and p are withheld: {unsupported}."

@@ -125,11 +125,18 @@ def _rescaled(study: Study, transform: str | None, why: str) -> Remedy:
     return Remedy(label, why, study.recipe.with_preparing(target_transform=transform))
 
 
+def _robust(study: Study, why: str) -> Remedy:
+    """The remedy of HC3 errors, or of HC1 where the model does not have the leverages for those."""
+    if capabilities.supports("hc3_by_default", study):
+        return Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
+    return Remedy(ROBUST.replace("HC3", "HC1"), why, study.recipe.with_modelling(se="hc1"))
+
+
 def robust_errors(study: Study, check: Check) -> Iterator[Remedy]:
     """Offer HC3 errors to a model with classical ones."""
     if not study.model.covariance.robust:
         why = "The coefficients stay as they are, and their p-values no longer rely on an equal spread."
-        yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
+        yield _robust(study, why)
 
 
 def terms_in_time(study: Study, check: Check) -> Iterator[Remedy]:
@@ -248,7 +255,7 @@ def exclusion(study: Study, check: Check) -> Iterator[Remedy]:
     if rows and study.model.df_residual > len(rows) + 1:
         if not study.model.covariance.robust:
             why = "Every row stays in, and the p-values allow for a few that lie far out."
-            yield Remedy(ROBUST, why, study.recipe.with_modelling(se="hc3"))
+            yield _robust(study, why)
         why = "Look at the data first: leave out a mistake or a case that does not belong, and report that you did."
         yield Remedy(exclusion_label(rows), why, excluding(study, rows), last_resort=True)
 

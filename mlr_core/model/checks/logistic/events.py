@@ -40,6 +40,11 @@ def check(model: FitResult) -> Check:
         verdict = "warn"
         findings = text.listing(separation.clauses(model.design), most=2)
         sentences.append(f"{findings}, so there the model is certain, and has no odds ratio or test to give.")
+    if flat := model.all_but_separated:
+        verdict = "warn"
+        sentences.append(
+            f"The rows behind {text.names(flat, most=3)} nearly all have one outcome, so there is no test."
+        )
     if each < ENOUGH:
         verdict = "fail" if each < TOO_FEW else "warn"
         harm = "are likely" if verdict == "fail" else "may be"

@@ -1,0 +1,82 @@
+"""A yes/no target under the same drawn mixes of features: every route gives the same probabilities."""
+
+from contextlib import suppress
+from functools import cache
+from random import Random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mlr_core as mlr
+from mlr_app.cli.analysis import Analysis
+from mlr_core.charts.checks import figures_for
+from mlr_core.exports.model_file import model_bytes
+from mlr_core.project import File, OpenProject, project_bytes
+from mlr_core.validation import sensitivity, stability
+from mlr_core.validation.remedies import Remedies
+from tests.crossing.drawing import draw_project
+from tests.crossing.test_routes import SEEDS, assert_close, predictions_of, rows_in_use
+
+for_each_seed = pytest.mark.parametrize("seed", SEEDS[::2])
+
+
+@cache
+def drawn(seed):
+    return draw_project(Random(seed), yes_no=True)
+
+
+def test_the_draws_cross_the_features():
+    models = [drawn(seed).model for seed in SEEDS[::2]]
+    assert {model.family.name for model in models} == {"logistic", "linear"}
+    assert any(model.separation for model in models)
+    assert any(model.covariance.robust for model in models)
+    assert any(model.selected for model in models)
+
+
+@for_each_seed
+def test_the_fit_is_at_the_maximum_and_predicts_its_own_rows(seed):
+    opened = drawn(seed)
+    model = opened.model
+    if model.family.gives_probabilities:
+        predicted = model.predict(rows_in_use(opened)).predicted
+        assert_close(predicted, model.rows.predicted)
+        misses = model.rows.case_weights * (model.rows.actual - predicted.to_numpy())
+        columns = model.rows.encoder.matrix(model.rows.at)
+        np.testing.assert_allclose(misses @ columns / np.abs(columns).max(axis=0), 0, atol=1e-6)
+
+
+@for_each_seed
+def test_the_saved_model_and_the_reopened_project(seed):
+    opened = drawn(seed)
+    saved = mlr.load_model(model_bytes(opened.model, allow_rare_rows=True))
+    reopened = OpenProject().with_file(File(name="w.mlr", data=project_bytes(opened.project))).model
+    for model in (saved, reopened):
+        pd.testing.assert_frame_equal(predictions_of(opened, model), predictions_of(opened))
+        assert model.prediction_error.sentence == opened.model.prediction_error.sentence
+
+
+@for_each_seed
+def test_swapping_the_event_gives_the_other_probability(seed):
+    opened = drawn(seed)
+    if opened.model.family.gives_probabilities:
+        swapped = opened.edited(opened.project.recipe.with_preparing(event=opened.model.event.other))
+        both = predictions_of(opened).predicted + predictions_of(swapped).predicted
+        np.testing.assert_allclose(both.dropna(), 1, atol=1e-6)
+
+
+@pytest.mark.slow
+@for_each_seed
+def test_checks_remedies_and_validation_are_given_or_refused(seed, capsys):
+    study = drawn(seed).study
+    remedies = Remedies(study)
+    for check in study.model.report_card.checks:
+        assert "nan" not in check.message.split()
+        figures_for(study.model, check.name)
+        for remedy in remedies[check.name]:
+            assert study.with_recipe(remedy.recipe).model.event == study.model.event or "Absorb" in remedy.label
+    for part in (mlr.cross_validate, sensitivity, lambda study: stability(study, resamples=3)):
+        with suppress(mlr.MlrError):
+            assert part(study).sentence
+    for as_json in (True, False):
+        Analysis(study).print(as_json)
