@@ -18,7 +18,7 @@ from mlr_app.state import session
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
-from mlr_core.base.errors import MlrError, TooFewRowsError
+from mlr_core.base.errors import MlrError, TooManyTermsError
 from mlr_core.choices.recipe import editing
 from mlr_core.exports.resuming import NO_ROWS
 from mlr_core.progress import Cancelled
@@ -195,7 +195,7 @@ def require_model(rows: bool = True) -> "Model":
     """Return the fitted model, or end the page with what to do first. `rows` is as for `require_study`."""
     try:
         return require_study(rows).fit()
-    except TooFewRowsError as error:
+    except TooManyTermsError as error:
         stop_with(error.sentence, "selection", "Choose fewer terms on the Selection page")
 
 

@@ -94,7 +94,11 @@ class DataError(MlrError):
     """The data cannot support what was asked."""
 
 
-class TooFewRowsError(DataError):
+class TooManyTermsError(DataError):
+    """The terms that are on cannot be fitted, though fewer could be."""
+
+
+class TooFewRowsError(TooManyTermsError):
     """The model has as many coefficients as rows, or more."""
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
-from mlr_core.base.errors import ChoiceError, MlrError, TooFewRowsError
+from mlr_core.base.errors import ChoiceError, MlrError, TooManyTermsError
 from mlr_core.choices.recipe import Kind, Reading, Recipe, editing, shaping
 from mlr_core.choices.recipe.reading import Kinds
 from mlr_core.data.preparing import Prepared
@@ -58,10 +58,10 @@ class OpenProject:
 
     @property
     def model(self) -> Model | None:
-        """The current model, or None without a target or with too few rows for the terms that are on."""
+        """The current model, or None without a target or while the terms that are on cannot be fitted."""
         try:
             return self.study.model if self.study else None
-        except TooFewRowsError:
+        except TooManyTermsError:
             return None
 
     @cached_property

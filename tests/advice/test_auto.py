@@ -189,7 +189,7 @@ AWKWARD = {
     "calculation": (lambda d: d, {"terms": ["I(bmi / 2)", "smoker", "center(age)"]}),
     "few rows": (lambda d: d[:7], {}),
     "no columns": (lambda d: d[["cost"]], {}),
-    "two values": (lambda d: d.assign(cost=(d.cost > 20) * 1), {}),
+    "two values": (lambda d: d.assign(cost=(d.cost > 20) * 1), {"family": "linear"}),
     "a law": (lambda d: d[["age"]].assign(cost=3 * d.age), {}),
     "huge": (lambda d: d.assign(cost=d.cost * 1e40, age=d.age * 1e-30, bmi=d.bmi + 1e9), {}),
     "dummies alone": (lambda d: d, {"each_dummy": True, "intercept": False}),

@@ -9,7 +9,7 @@ from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.selection import Selection, Subsets, tables
 from mlr_core.base import text
-from mlr_core.base.errors import TooFewRowsError
+from mlr_core.base.errors import TooManyTermsError
 
 _STEPS_IN_VIEW = 9
 
@@ -70,7 +70,7 @@ def _show_path(workspace: Workspace, selection: Selection) -> None:
         )
         try:
             plain_table.show(tables.step_table(selection, chosen_step))
-        except TooFewRowsError as error:
+        except TooManyTermsError as error:
             ui.caption(error.sentence)
 
 

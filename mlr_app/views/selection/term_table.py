@@ -13,7 +13,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.selection.tables import tests_its_coefficient
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
-from mlr_core.base.errors import TooFewRowsError
+from mlr_core.base.errors import TooManyTermsError
 from mlr_core.comparing.change import Change, change_between
 from mlr_core.explaining import shape_sentence
 from mlr_core.model.checks.collinearity import vif_by_term
@@ -50,10 +50,10 @@ _ALL_IN_VIEW = InView()
 
 
 def model_of(study: Study | None) -> Model | None:
-    """Return the study's model, or None while there are too few rows for the terms that are on."""
+    """Return the study's model, or None while the terms that are on cannot be fitted."""
     try:
         return study.model if study else None
-    except TooFewRowsError:
+    except TooManyTermsError:
         return None
 
 
@@ -99,7 +99,7 @@ def content(
     shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review)}
     try:
         model = study.model if tested else Model.around(study.classical_result_with(study.current_terms), study)
-    except TooFewRowsError as refusal:
+    except TooManyTermsError as refusal:
         on = set(study.current_terms)
         terms = [{"name": name, "on": name in on, "marks": "" if name in on else "off"} for name in study.terms]
         texts |= {

@@ -23,6 +23,7 @@ from scipy.linalg import blas, lapack
 
 from mlr_core import progress
 from mlr_core.analysis.advice.features import SearchTerm, values_of, width_of
+from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.base.values import Flags, Floats
 from mlr_core.choices import transforms
@@ -259,6 +260,10 @@ class SearchFit:
     def optimism(self) -> float:
         """How far the choice of these terms flatters the `deviance`, beyond what each term's penalty allows for."""
         return 0.0
+
+    def rivals_of(self, move: Move, others: Sequence[Move]) -> list[Move]:
+        """Return a move, and any of the others that its estimate may have outranked wrongly."""
+        return [move]
 
     def noise_along(self, before: "SearchFit", adds_terms: bool) -> float:
         """Return the variance that the gain of the change from another fit to this one is measured against."""

@@ -16,6 +16,7 @@ from scipy import linalg, special
 
 from mlr_core.analysis.advice.features import SearchTerm
 from mlr_core.analysis.advice.least_squares import TINY, Basis, SearchFit
+from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.base.values import Floats
 from mlr_core.model.fitting.family import LEAST_PROBABILITY
@@ -29,9 +30,6 @@ _SEPARATION_COST = 12
 """The deviance that a separated group is expected to cost: it is predicted with certainty, and may yet be wrong."""
 _OVERFIT_FACTOR = 4
 """The multiple of k² / Σ p(1 − p) that is the `optimism` of k coefficients. It is empirical."""
-_WILD_ERROR = 1.5
-_WILD_REACH = 6.0
-"""An interaction is wild where the error of its log-odds, and their reach, are both beyond these."""
 
 
 class _Maximum(NamedTuple):
@@ -184,6 +182,11 @@ class LikelihoodFit(SearchFit):
         information = self.sample.rows / self.variance
         return _OVERFIT_FACTOR * len(self.basis.q) ** 2 / information
 
+    def rivals_of(self, move: Move, others: Sequence[Move]) -> list[Move]:
+        # The score statistic flatters a piece of a strong interaction, where the present fit is surest and wrong.
+        simplest = min((other for other in others if other.inputs == move.inputs), key=lambda other: len(other.add))
+        return [move, simplest] if len(simplest.add) < len(move.add) else [move]
+
     def noise_along(self, before: SearchFit, adds_terms: bool) -> float:
         assert isinstance(before, LikelihoodFit)
         sample = self.plain.sample
@@ -198,7 +201,8 @@ class LikelihoodFit(SearchFit):
 
     @property
     def wild_limits(self) -> tuple[float, float]:
-        return _WILD_ERROR, _WILD_REACH
+        # However far log-odds swing, a probability stays between 0 and 1.
+        return math.inf, math.inf
 
 
 def search_fit(basis: Basis, scale: str | None, bounds: tuple[float | None, float | None] | None) -> SearchFit:

@@ -170,16 +170,18 @@ class Adviser:
         best: dict[frozenset[str], _Improvement] = {}
         trials = Counter[frozenset[str]]()
         budget = max(_MIN_TRIAL_BUDGET, 2 * most)
-        for _, move in ranking.promising(self.fit, generator.additions()):
+        promising = [move for _, move in ranking.promising(self.fit, generator.additions())]
+        for move in promising:
             if trials.total() >= budget:
                 break
             progress.report(trials.total() / budget, "Looking for better terms")
             if move.inputs in best or trials[move.inputs] >= _MAX_TRIALS_PER_INPUT_SET:
                 continue
             trials[move.inputs] += 1
-            net_gain, after = ranking.try_move(self.fit, move)
-            if net_gain > _MIN_NET_GAIN and self._gains_beyond_its_parts(move, ranking):
-                best[move.inputs] = _Improvement(after.error, move)
+            tried = {rival: ranking.try_move(self.fit, rival) for rival in self.fit.rivals_of(move, promising)}
+            winner, (net_gain, after) = max(tried.items(), key=lambda pair: pair[1][0])
+            if net_gain > _MIN_NET_GAIN and self._gains_beyond_its_parts(winner, ranking):
+                best[move.inputs] = _Improvement(after.error, winner)
         return list(best.values())
 
     def _gains_beyond_its_parts(self, move: Move, ranking: Ranking) -> bool:

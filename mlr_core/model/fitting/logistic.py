@@ -16,7 +16,7 @@ from scipy import linalg, special
 
 from mlr_core import progress
 from mlr_core.base import text
-from mlr_core.base.errors import DataError
+from mlr_core.base.errors import DataError, TooManyTermsError
 from mlr_core.base.values import Flags, Floats
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import Subject
@@ -42,7 +42,7 @@ _FIRST_WORKING_TARGET = math.log(3) + 4 / 3
 """η + (y − p) / v for an event at a probability of ¾."""
 
 
-class SeparationError(DataError):
+class SeparationError(TooManyTermsError):
     """Some terms tell the outcome of every row, so their coefficients have no finite estimates."""
 
     def __init__(self, sentence: str, terms: Iterable[str] = ()) -> None:
