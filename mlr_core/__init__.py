@@ -1,8 +1,13 @@
 """Multiple linear regression you can defend.
 
-table = mlr.read("startups.csv")
-model = mlr.Study(table, target="Profit").fit()
-model.coefficients
+Start from `Study`: it takes a file or a frame with your choices, and its `fit` gives a `Model`.
+
+Examples
+--------
+>>> import mlr_core as mlr
+>>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+>>> model.terms
+['R&D Spend', 'State']
 """
 
 from importlib import import_module
@@ -47,14 +52,17 @@ _HOMES = {
     "score_file": "exports.scoring",
     "validate": "validation",
 }
+_MODULES = ("progress", "samples", "validation")
 __all__ = ["MlrError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return [*__all__, *_MODULES, *(name for name in globals() if name.startswith("__"))]

@@ -1,7 +1,6 @@
 """`regress ask`: drivers, gaps, adjusted means, slopes, claims and chances, from a saved model."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -153,4 +152,4 @@ def _as_json(result: "Found") -> dict[str, Any]:
             tables = {"slopes": output.records(result.table), "differences": output.records(result.differences)}
             return {**tables, "johnson_neyman": result.johnson_neyman, "johnson_neyman_in_data": result.in_data}
         case _:
-            return {"test": {name: value for name, value in asdict(result).items() if name != "notes"}}
+            return {"test": {name: value for name, value in vars(result).items() if name not in ("notes", "fit")}}

@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 
 from mlr_core.analysis.out_of_sample import against_actual
+from mlr_core.base.public import Public
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Interval
 from mlr_core.data import capabilities
@@ -22,12 +24,17 @@ from mlr_core.model.fitting.splits import splitter_for
 from mlr_core.model.fitting.target_facts import Balance, Sign, sign_of
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.questions.ranking import Ranking
-from mlr_core.reading import Source
+from mlr_core.reading import Source, Table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CheckedFit(FitResult):
+class CheckedFit(FitResult, Public):
     """A fit together with the terms that it was chosen from and, where they are at hand, its rows."""
+
+    _public = """
+        terms formula recipe family event n coefficients term_tests vcov fit withheld residuals fitted leave_one_out
+        predicted_r2 auc with_interval
+    """
 
     pool: TermPool
     """The candidate terms that this model was fitted from, for a search or a refit on other terms."""
@@ -64,6 +71,26 @@ class CheckedFit(FitResult):
         """Residuals, fitted values and leverage. This goes back to the rows."""
         frame = capabilities.frame_for("residuals", self.source)
         return self.pool.rows_against(self, frame)
+
+    @property
+    def residuals(self) -> "pd.Series[float]":
+        """The target less `fitted`, for each row in use. They are not weighted."""
+        rows = self.rows
+        return self._by_row(rows.actual - rows.predicted if self.family.gives_probabilities else rows.residuals)
+
+    @property
+    def fitted(self) -> "pd.Series[float]":
+        """The model's value for each row in use, on the scale that was fitted; for a logistic model, the probability.
+
+        Rows of a DataFrame keep its index, and rows of a file have their numbers from 1, as in `Table.frame`.
+        """
+        return self._by_row(self.rows.predicted)
+
+    def _by_row(self, values: Floats) -> "pd.Series[float]":
+        index = self.rows.numbers
+        if isinstance(self.source, Table) and self.source.row_labels is not None:
+            index = self.source.row_labels[index.to_numpy() - 1]
+        return pd.Series(values, index, name=self.target.name, copy=True)
 
     @cached_property
     def report_card(self) -> ReportCard:
@@ -158,6 +185,23 @@ class CheckedFit(FitResult):
         return Balance.of(self.rows) if capabilities.supports("residuals", self) else None
 
     def with_interval(self, interval: Literal["auto"] | Interval) -> Self:
-        """A copy of this model with another kind of interval for one case."""
+        """Make a copy of this model with another kind of prediction interval.
+
+        Parameters
+        ----------
+        interval : {"auto", "classical", "calibrated"}
+            "calibrated" learns it from the errors on left-out rows. "auto" does so where a check calls for it.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> model.with_interval("classical").interval
+        'classical'
+        """
         pool = self.pool.under(self.choices.with_modelling(interval=interval))
         return self.around(pool.result_like(self, self.covariance), pool)

@@ -5,7 +5,7 @@ Each mediator is regressed on the cause (path a), and the target on the cause (t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError, LimitError, unknown_name
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Plotted
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.data import capabilities
@@ -55,24 +56,40 @@ class Mediator(NamedTuple):
     indirect: PathEffect
 
 
-@dataclass(frozen=True, eq=False)
-class Mediation:
-    """The effects of one unit of a cause, or of its second level, on the scale that was fitted."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Mediation(Plotted):
+    """The effects of one unit of a cause, or of its second level, on the fitted scale, from `Study.mediation`.
 
-    model: Model = field(repr=False)
-    """The model of the target, with the cause and all the mediators."""
+    Attributes
+    ----------
+    total, direct, indirect : PathEffect
+        Each has its estimate, se, low and high. The indirect effect is through all the mediators together.
+    model : Model
+        The model of the target, with the cause and all the mediators.
+    method : str
+        How the intervals were made, such as '5,000 resamples of rows'.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> list(study.mediation("R&D Spend", ["Marketing Spend"], resamples=1000).paths)
+    ['estimate', 'se', 'low', 'high', 'a', 'b']
+    """
+
+    _public = "total direct indirect paths model method notes"
+
+    model: Model
     cause_name: str
-    cause: DesignColumn = field(repr=False)
+    cause: DesignColumn
     total: PathEffect
     direct: PathEffect
     indirect: PathEffect
-    """Through all the mediators together."""
-    mediators: dict[str, Mediator] = field(repr=False)
+    mediators: dict[str, Mediator]
     """By the names that were given."""
-    resamples: int = field(repr=False)
-    method: str = field(repr=False)
-    """How the intervals were made, such as '5,000 resamples of rows'."""
-    notes: list[Note] = field(repr=False)
+    resamples: int
+    method: str
+    notes: list[Note]
 
     @property
     def paths(self) -> pd.DataFrame:

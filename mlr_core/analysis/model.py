@@ -6,7 +6,8 @@ A `Model` is built up by one class for each job, each on top of the one before:
 - `CheckedFit`: residuals, the report card and leave-one-out errors
 - `AnsweringFit`: drivers, gaps, adjusted means, slopes and claims
 - `PredictingFit`: predictions, their intervals and the prediction error
-- `Model`: what takes other models (goal seek, refits and forecasts), and the ways to show and export it
+- `ForecastingFit`: forecasts and the returns on spend
+- `Model`: what takes other models (goal seek, refits and the back-test), and the ways to show and export it
 """
 
 from __future__ import annotations
@@ -15,38 +16,76 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
+from mlr_core.analysis.forecasting_fit import ForecastingFit
 from mlr_core.analysis.out_of_sample import OutOfSample, from_leverages, needs_refits
-from mlr_core.analysis.predicting_fit import PredictingFit
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import cached_apart
+from mlr_core.base.public import Shown
 from mlr_core.data import capabilities
 from mlr_core.model.checks import ReportCard
 from mlr_core.model.fitting.left_out import LeftOutErrors
 from mlr_core.model.printing import wording
 from mlr_core.model.printing.conditions import conditions
-from mlr_core.model.printing.tables import coefficient_table
-from mlr_core.questions import prediction
 from mlr_core.reading import Table
 
 # Each question is imported when it is first asked, so that a plain fit does not wait for them all.
 if TYPE_CHECKING:
-    from mlr_core.questions.forecasting.future import Plan
+    import plotly.graph_objects as go
+
+    from mlr_core.notebook import Summary
     from mlr_core.questions.goal_problem import Vary
     from mlr_core.questions.goal_seek import Solved
     from mlr_core.questions.inputs import Given
-    from mlr_core.questions.new_rows import NewRows
     from mlr_core.validation.back_test import BackTest
+
+PlotKind = (
+    Literal["residuals", "spread", "qq", "histogram", "independence", "vif", "leverage", "cooks", "calibration"]
+    | Literal["coefficients", "drivers", "effect", "predicted", "forecast", "back_test"]
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(PredictingFit):
-    """A fitted model that predicts new rows and answers questions."""
+class Model(ForecastingFit, Shown):
+    """A fitted model: its estimates and tests, its predictions, and the questions that it answers.
+
+    A model comes from `Study.fit`, from a search or from `load_model`. It never changes.
+
+    Attributes
+    ----------
+    terms : list of str
+        The terms that have estimates.
+    coefficients : DataFrame
+        By name: estimate, se, t, p, low and high. A logistic model's also has odds_ratio, odds_low and odds_high.
+    term_tests : DataFrame
+        The test of each whole term: df, f, p and gvif.
+    fit : FitStatistics
+        The figures of fit, such as `r2`, `adj_r2`, `aic` and `bic`.
+    fitted, residuals : Series
+        For each row in use. They add up to the target, on the scale that was fitted.
+    prediction_error : PredictionError
+        How far the model will miss on new rows.
+    family : Family
+        Its `name` is "linear" or "logistic".
+    n : int
+        The number of rows in use.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> round(model.fit.r2, 3)
+    0.923
+    >>> model.coefficients.estimate.round(2).to_dict()
+    {'Intercept': 51793.14, 'R&D Spend': 0.78, 'State[Florida]': -519.14, 'State[New York]': 2254.61}
+    """
+
+    _public = "summary plot equation notes solve back_test"
 
     @property
     def column_names(self) -> list[str]:
@@ -64,8 +103,85 @@ class Model(PredictingFit):
         """Where each coefficient holds, if only at one value of another input: {'smoker[yes]': 'at bmi = 0'}."""
         return conditions(self)
 
+    def summary(self) -> Summary:
+        """Sum the model up: its equation, coefficients, tests, prediction error, checks and notes.
+
+        Returns
+        -------
+        Summary
+            It shows as tables in a notebook, and as text when it is printed.
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> str(model.summary()).splitlines()[2]
+        'Linear regression of Profit'
+        """
+        from mlr_core.notebook import Summary  # it knows every result, so this runs against the layers
+
+        return Summary.of(self)
+
+    def plot(
+        self, kind: PlotKind = "residuals", of: str | None = None, *, by: str | None = None, periods: int | None = None
+    ) -> go.Figure:
+        """Draw one of the app's charts.
+
+        Parameters
+        ----------
+        kind : str
+            - "residuals", "spread": the residuals against the fitted values, or along the predictor `of`
+            - "qq", "histogram": the shape of the residuals
+            - "independence": the residuals in order, or by group
+            - "leverage", "cooks": each row's pull on the fit
+            - "vif": variance inflation
+            - "calibration": a logistic model's probabilities against what happened
+            - "coefficients", "drivers": the estimates, or each input's effect, with intervals
+            - "effect": the prediction along the input `of`
+            - "predicted": actual against predicted; for a logistic model, the calibration
+            - "forecast", "back_test": for a series. `of` names one of several
+        of : str, optional
+            The predictor, input or series to draw.
+        by : str, optional
+            For "effect": a second input, with a line for each of its levels or for a few of its values.
+        periods : int, optional
+            For "forecast" and "back_test": how far to look ahead. A plan is taken from the table's last rows.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> model.plot("residuals").layout.title.text
+        'Residuals against fitted values'
+        >>> figure = model.plot("effect", "R&D Spend", by="State")
+        """
+        from mlr_core.notebook import plot_model
+
+        return plot_model(self, kind, of, by, periods)
+
     def equation(self, most: int | None = None) -> str:
-        """The equation with the digits that reproduce the predictions; with `most` addends, a short one to read."""
+        """Write the equation, with enough digits to reproduce the predictions.
+
+        Parameters
+        ----------
+        most : int, optional
+            Give a short equation to read instead, with at most this many addends.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+        >>> study.fit(["R&D Spend"]).equation(most=4)
+        'Profit = 52,753 + 0.7806 × R&D Spend'
+        """
         return wording.equation(self, most)
 
     @cached_property
@@ -85,10 +201,37 @@ class Model(PredictingFit):
         models: Model | Sequence[Model] = (),
         within_data: bool = False,
     ) -> Solved:
-        """The values of the inputs in `vary` that reach a goal, or give the highest or the lowest prediction.
+        """Find the inputs that reach a goal, or that give the highest or the lowest prediction.
 
-        In `subject_to`, the target of one of the other `models` stands for its prediction. With `within_data` the
-        answer is no extrapolation. Inputs that are shares of one total always keep it.
+        Inputs that are shares of one total always keep it.
+
+        Parameters
+        ----------
+        goal : float, optional
+            The prediction to reach.
+        maximize, minimize : bool
+            Seek the highest or the lowest prediction instead.
+        vary : list of str, or dict
+            The inputs that may change. A dict gives each its (low, high), in place of the data's range.
+        at : dict, optional
+            The case to start from. Inputs that it lacks are typical.
+        subject_to : str or list of str
+            Conditions such as ``"TV + Radio <= 50"``. A model's target stands for its prediction.
+        models : Model or list of Model
+            Models of other targets, for the conditions to speak of.
+        within_data : bool
+            Keep to cases that are like those in the data.
+
+        Returns
+        -------
+        Solved
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> round(model.solve(150_000, vary=["R&D Spend"]).inputs["R&D Spend"], -3)
+        123000.0
         """
         from mlr_core.questions.goal_models import GoalModels
         from mlr_core.questions.goal_seek import aim_of, solve
@@ -97,39 +240,27 @@ class Model(PredictingFit):
         others = [models] if isinstance(models, Model) else list(models)
         return solve(GoalModels(self, others), aim_of(goal, maximize, minimize), vary, at, conditions, within_data)
 
-    def forecast(
-        self,
-        periods: int | None = None,
-        data: NewRows | None = None,
-        *,
-        plan: Plan | None = None,
-        confidence: float | None = None,
-    ) -> pd.DataFrame:
-        """Forecast a series, as the columns series (if there are several), period, predicted, low, high and status.
-
-        `data` replaces the model's own rows as the history. Its last rows without a target are the plan, and by
-        default the periods to forecast; without any, one seasonal cycle is. `plan` gives inputs by name instead.
-        """
-        from mlr_core.analysis import series_history
-        from mlr_core.questions.forecasting.forecast import forecast, is_static
-
-        rows = series_history.history_of(self, self.reader, data)
-        calibration = self.calibration if is_static(self) else None
-        return forecast(rows, periods, plan, prediction.confidence_of(self, confidence), calibration)
-
-    def returns(self, start: Any = None, end: Any = None, data: NewRows | None = None) -> pd.DataFrame:
-        """What each kind of spend from `start` to `end` brought, carry-over included; by default over all the data.
-
-        The columns are spent, brought, later (the part that comes after `end`), and per_unit with its low and high.
-        """
-        from mlr_core.analysis import series_history
-        from mlr_core.questions.forecasting.spend import returns
-
-        rows = series_history.history_of(self, self.reader, data)
-        return returns(rows, *series_history.span_of(rows, start, end))
-
     def back_test(self, periods: int | None = None) -> BackTest:
-        """Forecast the later half of the series from earlier rows, so many periods at a time, beside a naive guess."""
+        """Forecast the later half of the series from earlier rows alone, and compare with a naive forecast.
+
+        Parameters
+        ----------
+        periods : int, optional
+            How many periods to forecast at a time. By default, one seasonal cycle.
+
+        Returns
+        -------
+        BackTest
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> formula = "Sales ~ trend(Week) + fourier(Week, 1) + Price + adstock(TV, 0.7)"
+        >>> model = mlr.Study(mlr.samples.weekly_sales(), formula=formula).fit()
+        >>> test = model.back_test(26)
+        >>> test.rmse < test.naive_rmse
+        True
+        """
         from mlr_core.analysis import series_history
         from mlr_core.validation.back_test import back_test  # it makes models, so this runs against the layers
 
@@ -174,16 +305,29 @@ class Model(PredictingFit):
             result = refits.model_of_sample(self, sample).out_of_sample
         return replace(result, partial=result.partial or len(sample) < self.n)
 
-    def _repr_html_(self) -> str:
-        from mlr_core.model.printing.markup import notebook_html
-
-        return notebook_html(coefficient_table(self), self.equation(8))
-
     def __repr__(self) -> str:
         figure = f"AUC {text.fixed(self.auc)}" if self.family.gives_probabilities else f"R² {text.fixed(self.fit.r2)}"
-        return f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, {figure}>"
+        return text.for_terminal(f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, {figure}>")
 
 
 def report_card(model: Model) -> ReportCard:
-    """Six verdicts for any model; one that cannot be reached is "unknown", with the reason."""
+    """Check a model's assumptions.
+
+    Parameters
+    ----------
+    model : Model
+        A linear or a logistic model.
+
+    Returns
+    -------
+    ReportCard
+        Six verdicts. One that cannot be reached is "unknown", with the reason.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.report_card(model)["linearity"].verdict
+    'ok'
+    """
     return model.report_card

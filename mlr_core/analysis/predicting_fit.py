@@ -41,16 +41,36 @@ _PREDICTION_COLUMNS = pd.Index(prediction.COLUMNS)
 class PredictingFit(AnsweringFit):
     """A fit that predicts new rows, with intervals that have learned from its errors on left-out rows."""
 
+    _public = "predict interval prediction_notes prediction_error chance errors standouts"
+
     @property
     @abstractmethod
     def out_of_sample(self) -> OutOfSample:
         """The predictions behind `prediction_error`. They may take refits, so `Model` makes them."""
 
     def predict(self, new_rows: NewRows, confidence: float | None = None) -> pd.DataFrame:
-        """Predict each row in the target's own units, as the columns predicted, mean_low, mean_high, low, high, status.
+        """Predict new rows in the target's own units or, for a logistic model, as probabilities.
 
-        `new_rows` is a DataFrame, a dict or several, a Table or a file's path. `.attrs` of the result holds the
-        `interval` and, as `notes`, the `prediction_notes`.
+        Parameters
+        ----------
+        new_rows : dict, list of dicts, DataFrame, Table or path
+            One case or many. A frame may be of pandas, Polars, Arrow or DuckDB.
+        confidence : float, optional
+            The level of the intervals. By default, the study's.
+
+        Returns
+        -------
+        DataFrame
+            predicted; mean_low and mean_high, the confidence interval; low and high, the prediction interval; and a
+            status, which warns of extrapolation. `.attrs` holds the `interval` and, as `notes`, the `prediction_notes`.
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> predicted = model.predict({"R&D Spend": 100_000, "State": "Florida"})
+        >>> predicted[["predicted", "low", "high"]].round(-3).to_dict("records")
+        [{'predicted': 130000.0, 'low': 108000.0, 'high': 151000.0}]
         """
         predictions = self.predict_rows(self.reader.rows_of(new_rows), confidence)
         predictions.attrs = {"notes": list(self.prediction_notes), "interval": self.interval}
@@ -105,7 +125,26 @@ class PredictingFit(AnsweringFit):
         return Accuracy.of(pd.DataFrame(numbers, index=table.frame.index.rename("row"), columns=columns), self.family)
 
     def chance(self, case: Given | None = None, *, above: float | None = None, below: float | None = None) -> float:
-        """The probability that one such case comes out above a mark, below one, or between the two."""
+        """Give the probability that one case comes out above a mark, below one, or between the two.
+
+        Parameters
+        ----------
+        case : dict, optional
+            The inputs of the case. Those that are not given are typical.
+        above, below : float, optional
+            The marks, in the target's own units.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> round(model.chance({"R&D Spend": 100_000}, above=120_000), 2)
+        0.87
+        """
         from mlr_core.questions.chance import chance
 
         capabilities.require("case_interval", self)
@@ -166,7 +205,25 @@ class PredictingFit(AnsweringFit):
         return Accuracy.of(from_leverages(self, self.prepared, self.rows, self.left_out_errors).predictions).rmse
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
-        """The prediction error, overall and by the values of any column. This goes back to the rows."""
+        """Break the prediction error down by the values of any column. This goes back to the rows.
+
+        Parameters
+        ----------
+        by : str, optional
+            A category, or a number that is then cut into fifths.
+
+        Returns
+        -------
+        DataFrame
+            A row for all rows and one for each group: rows, bias, mae, rmse and percent.
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> model.errors(by="State").rmse.round(-2).tolist()
+        [10700.0, 11500.0, 6500.0, 11900.0]
+        """
         column = self._source_column(by)
         return errors_by(self.out_of_sample.predictions, column, self.takes_as_levels(by))
 
@@ -177,9 +234,26 @@ class PredictingFit(AnsweringFit):
         return column is not None and (has_levels or column in choices.clusters or choices.rule(column).categorical)
 
     def standouts(self, named_by: str | None = None) -> pd.DataFrame:
-        """The rows in use and any that are held out, from furthest above their prediction to furthest below.
+        """Rank the rows from furthest above their prediction to furthest below.
 
-        Each is predicted by the model fitted without it. With a test share, `held_out` says which rows are in that.
+        Each row is predicted by the model fitted without it.
+
+        Parameters
+        ----------
+        named_by : str, optional
+            A column that names the rows.
+
+        Returns
+        -------
+        DataFrame
+            By row number: actual, predicted, difference and percent. With a test share, `held_out` marks its rows.
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> model.standouts().index[:3].tolist()
+        [11, 9, 19]
         """
         compared = against_actual(self, self.rows, self.left_out_errors.predicted)
         if not self.error_needs_search and not self.out_of_sample.partial:

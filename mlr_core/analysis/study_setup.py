@@ -31,7 +31,7 @@ class Setup:
     def __init__(
         self,
         data: Data,
-        recipe: Recipe,
+        recipe: Recipe | None,
         *,
         target: str | None = None,
         terms: Iterable[str] | None = None,
@@ -43,6 +43,7 @@ class Setup:
         exclude_rows: Iterable[int] = (),
         **options: Any,
     ) -> None:
+        recipe = recipe or Recipe()
         self.source = _as_source(data, recipe)
         if formula is not None:  # it states the whole model, whatever terms the recipe had added or switched off
             recipe = recipe.with_preparing(extra_terms=()).with_modelling(off=())
@@ -146,8 +147,8 @@ def _with_options(recipe: Recipe, options: dict[str, Any]) -> Recipe:
     """The recipe with `Study`'s keyword options set, each in the part of the recipe that has such a field."""
     preparing = {name: options.pop(name) for name in Preparing.model_fields if name in options}
     modelling = {name: options.pop(name) for name in Modelling.model_fields if name in options}
-    if options:
-        raise TypeError(f"Study() got an unexpected keyword argument {next(iter(options))!r}")
+    if "off" in modelling:
+        modelling["off"] = tuple(names_in(modelling["off"]))
     if preparing.get("event") is not None:
         preparing["event"] = label_of(preparing["event"])
     if "absorb" in preparing:

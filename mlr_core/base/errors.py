@@ -38,6 +38,15 @@ class WayOut:
 class MlrError(ValueError):
     """Anything the user can put right. Any other exception is a fault of ours.
 
+    Parameters
+    ----------
+    sentence : str
+        The cause and the way out, in words that suit Python, the command line and the app alike.
+    *ways_out : WayOut
+        The settings that lift the refusal. The message spells them as keywords.
+
+    Examples
+    --------
     >>> refusal = MlrError("Choose the column that names each cluster.", WayOut.of(cluster=ANY_VALUE))
     >>> refusal.sentence
     'Choose the column that names each cluster.'

@@ -18,6 +18,8 @@ PURPLE = "#9a6be0"
 AMBER = "#cf9a12"
 BLUE, ORANGE, GREEN, RED, PURPLE, AMBER = "#4a7bea", "#e8792b", "#1f9e78", "#e0504f", "#9a6be0", "#cf9a12"
 GREY = "#858fa3"
+NOTEBOOK_TYPE = "#767f91"
+"""A grey that can be read on white and on black, for where the page's theme is not known."""
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, RED, "#22a3c4", AMBER, "#d863a8", "#7f9c2c", GREY)
 CLEAR = "rgba(0,0,0,0)"
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
+from mlr_core.base.public import Plotted
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.comparing.paper_table import Errors, ModelsTableLayout, explanations, models_table
 from mlr_core.comparing.side_by_side import SideBySide
@@ -18,14 +19,33 @@ from mlr_core.exports.rare_levels import check_shareable
 from mlr_core.exports.report import write_report
 from mlr_core.model.printing.apa import STAR_LEVELS
 from mlr_core.model.printing.document import Block, Document, Figure, Table
-from mlr_core.model.printing.markup import notebook_html
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 
-class ComparedModels(SideBySide):
-    """Models side by side, as a table that can be shown, drawn and saved."""
+class ComparedModels(SideBySide, Plotted):
+    """Models side by side, from `compare`, as a table that can be shown, drawn and saved.
+
+    Attributes
+    ----------
+    models : dict of Model
+        The models by name, on the rows that they share.
+    table : DataFrame
+        Each model's criteria, such as AIC and BIC.
+    tests : DataFrame
+        The test of every nested pair.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> compared = mlr.compare({"Base": study.fit(["State"]), "Full": study.fit()})
+    >>> compared.changes.r2_change.round(2).to_dict()
+    {'Full': 0.9}
+    """
+
+    _public = "table changes tests models notes explanations chart save"
 
     layout = ModelsTableLayout()
 
@@ -77,21 +97,35 @@ class ComparedModels(SideBySide):
         return scripts.script_files(self.models, name, formats.ending_of(name, scripts.SCRIPT_ENDINGS))
 
     def save(self, path: FilePath, *, plot: bool = False, allow_rare_rows: bool = False) -> Path:
-        """Write the table in the format of the path's ending. With `plot`, Word and HTML have the chart too.
+        """Write the table in the format of the path's ending.
 
-        A name that ends in .R or .py gives one script for all the models, and beside it the rows that it reads.
+        Parameters
+        ----------
+        path : str or Path
+            It ends in .docx, .html, .tex, .md, .xlsx or .csv. With .R or .py, one script for all the models is written,
+            and beside it the rows that it reads.
+        plot : bool
+            Add the chart of the coefficients, in Word and HTML.
+        allow_rare_rows : bool
+            Accept that a row of the data could be recovered from the file. Without this such a file is refused.
+
+        Returns
+        -------
+        Path
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+        >>> compared = mlr.compare({"Base": study.fit(["State"]), "Full": study.fit()})
+        >>> compared.save("table.md").name
+        'table.md'
         """
         ending = formats.ending_of(Path(path).name, scripts.SCRIPT_ENDINGS)
         data_files = [model.origin.name for model in self.models.values()]
         if ending in scripts.SCRIPT_ENDINGS:
             return write_report(self, [path], [namesake(path, name) for name in data_files])[0]
         return save(self.file(ending, plot=plot, allow_rare_rows=allow_rare_rows), path, data_files)
-
-    def _repr_html_(self) -> str:
-        return notebook_html(self.shown)
-
-    def __repr__(self) -> str:
-        return f"<Comparison of {text.names(self.models)}; see .table and .changes, or .save it>"
 
 
 def compare(
@@ -107,16 +141,40 @@ def compare(
     labels: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
 ) -> ComparedModels:
-    """Models side by side, in the order and under the names given.
+    """Put models side by side, in the order and under the names given.
 
     Parameters
     ----------
-    same_rows : refit models of one table on the rows that they share
-    below : what stands under each estimate
-    standardised : also give standardised coefficients
-    stars : the significance levels that earn a star, such as (0.1, 0.05, 0.01); () for none
-    decimals : those of every estimate and error; by default three, or APA's two, and more in a row that needs them
-    title, labels, units : the table's caption, and by column what a reader sees of it
+    models : dict of Model
+        The models, by name.
+    same_rows : bool
+        Refit models of one table on the rows that they share.
+    below : {"se", "interval"}
+        What stands under each estimate.
+    standardised : bool
+        Also give standardised coefficients.
+    style : {"apa"}, optional
+        Set the table for a paper.
+    stars : list of float
+        The significance levels that earn a star, such as (0.1, 0.05, 0.01); () for none.
+    decimals : int, optional
+        Those of every estimate and error. By default three, or APA's two, and more in a row that needs them.
+    title : str
+        The table's caption.
+    labels, units : dict of str, optional
+        By column, what a reader sees in place of its name, and the unit of its values.
+
+    Returns
+    -------
+    ComparedModels
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> compared = mlr.compare({"Base": study.fit(["State"]), "Full": study.fit()})
+    >>> compared.table.bic.idxmin()
+    'Full'
     """
     if style not in (None, "apa"):
         raise ChoiceError(f"A table of models has the style “apa” or none, not {text.quoted(str(style))}.")

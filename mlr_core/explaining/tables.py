@@ -1,5 +1,6 @@
 """A model's tables, built once for the app, the terminal and every document."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from mlr_core.analysis.model import Model
@@ -8,6 +9,7 @@ from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
 from mlr_core.explaining.standardised import standardised
 from mlr_core.explaining.summaries import shape_sentence
+from mlr_core.model.checks import ReportCard
 from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
@@ -121,8 +123,12 @@ def fit_table(model: Model) -> Table:
 
 def checks_table(model: Model) -> Table:
     """The report card, with a row for each assumption."""
-    checks = model.report_card.checks
-    relabel = naming.relabelling(model)
+    return card_table(model.report_card, naming.relabelling(model))
+
+
+def card_table(card: ReportCard, relabel: Callable[[str], str] = str) -> Table:
+    """A report card as a table, with its sentences passed through `relabel`."""
+    checks = card.checks
     evidence = [relabel("; ".join(check.evidence)) for check in checks]
     columns = [
         Column("Check", [check.title for check in checks]),

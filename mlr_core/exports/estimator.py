@@ -25,21 +25,35 @@ from mlr_core.reading import as_pandas
 
 
 class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Multiple linear regression. X is an array, or a DataFrame that may hold categories, dates and blanks.
+    """Multiple linear regression as a scikit-learn regressor, which redoes cleaning and selection at every fit.
 
     Parameters
     ----------
-    recipe : the choices to replay, such as `model.recipe`. Its search runs again at every fit, unless terms were then
+    recipe : Recipe, optional
+        The choices to replay, such as `model.recipe`. Its search runs again at every fit, unless terms were then
         switched by hand. Its test share and the rows picked by hand belong to other data and are ignored.
-    terms : the candidates, such as ``["age", "I(age^2)", "bmi:smoker"]``; an array's columns are x0, x1…
-    select, criterion, alpha : these replace the method, the criterion and the level of the recipe's search
+    terms : list of str, optional
+        The candidates, such as ``["age", "I(age^2)", "bmi:smoker"]``. An array's columns are x0, x1…
+    select, criterion, alpha : optional
+        These replace the method, the criterion and the level of the recipe's search, as in `Study.select`.
 
     Attributes
     ----------
-    model_ : the fitted `Model`, with its tables. Pickled, it becomes a model file that is never refused,
-        so ask `rare_levels_note` before sharing one.
-    terms_ : the terms in the model
-    coef_, intercept_ : of the coded columns that `coef_names_` names, on the scale that was fitted
+    model_ : Model
+        The fitted model, with its tables. Pickled, it becomes a model file that is never refused, so ask
+        `rare_levels_note` before sharing one.
+    terms_ : list of str
+        The terms in the model.
+    coef_, intercept_ : ndarray, float
+        The estimates for the coded columns that `coef_names_` names, on the scale that was fitted.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> X = mlr.samples.startups()
+    >>> y = X.pop("Profit")
+    >>> mlr.MlrRegressor(select="backward").fit(X, y).terms_
+    ['R&D Spend']
     """
 
     def __init__(
@@ -58,7 +72,27 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.alpha = alpha
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Prepare the rows by the recipe, run its search if it has one, and fit the model."""
+        """Prepare the rows by the recipe, run its search if it has one, and fit the model.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            A frame of pandas, Polars, Arrow or DuckDB may hold categories, dates and blanks.
+        y : array-like
+            The target.
+
+        Returns
+        -------
+        MlrRegressor
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> X = mlr.samples.startups()
+        >>> y = X.pop("Profit")
+        >>> mlr.MlrRegressor(terms=["R&D Spend"]).fit(X, y).coef_.round(2).tolist()
+        [0.78]
+        """
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
@@ -82,7 +116,25 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Floats:
-        """Predictions in the target's own units. A row that cannot be coded is NaN, with a warning that says why."""
+        """Predict in the target's own units. A row that cannot be coded is NaN, with a warning that says why.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            New rows, with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> X = mlr.samples.startups()
+        >>> y = X.pop("Profit")
+        >>> mlr.MlrRegressor().fit(X, y).predict(X.head(2)).round(-3).tolist()
+        [65000.0, 84000.0]
+        """
         check_is_fitted(self)
         rows = self.model_.reader.rows_of(self._frame(X, reset=False))
         predicted = prediction.predicted(self.model_, rows.cases)
@@ -95,7 +147,27 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return predicted
 
     def predict_intervals(self, X: Any, confidence: float | None = None) -> pd.DataFrame:
-        """Predictions with both intervals and each row's status, as `Model.predict` gives them."""
+        """Predict with both intervals and each row's status, as `Model.predict` does.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            New rows, with the columns that `fit` saw.
+        confidence : float, optional
+            The level of the intervals. By default, the recipe's.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> X = mlr.samples.startups()
+        >>> y = X.pop("Profit")
+        >>> list(mlr.MlrRegressor().fit(X, y).predict_intervals(X))
+        ['predicted', 'mean_low', 'mean_high', 'low', 'high', 'status']
+        """
         check_is_fitted(self)
         return self.model_.predict(self._frame(X, reset=False), confidence)
 

@@ -19,6 +19,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError, MlrError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_ahead, one_blas_thread
+from mlr_core.base.public import Shown
 from mlr_core.base.values import Flags, Floats
 from mlr_core.choices.recipe import Reading
 from mlr_core.data import capabilities
@@ -83,8 +84,24 @@ class Scored:
         return self.predictions.assign(actual=actual)[["actual", *self.predictions]]
 
 
-class Scoring:
-    """One pass of a model over new rows, whose counts and notes grow as it goes."""
+class Scoring(Shown):
+    """One pass of a model over new rows, whose counts and notes grow as it goes.
+
+    Attributes
+    ----------
+    rows, unscored, extrapolated : int
+        The number of rows in all, of those without a prediction, and of those beyond the data.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.samples.startups(rows=5).to_csv("new.csv", index=False)
+    >>> mlr.score_file(model, "new.csv", "scored.csv").unscored
+    0
+    """
+
+    _public = "rows unscored extrapolated notes"
 
     def __init__(self, model: Model, confidence: float | None = None, overrides: Reading | None = None) -> None:
         self.model = model
@@ -256,7 +273,32 @@ def check_output(model: Model, out: str | os.PathLike[str], inputs: Iterable[str
 def score_file(
     model: Model, path: str | os.PathLike[str], out: str | os.PathLike[str], confidence: float | None = None
 ) -> Scoring:
-    """Write the scored file as .csv, .xlsx or .parquet, whole or not at all."""
+    """Write a file's rows with their predictions beside them. The output is written whole or not at all.
+
+    Parameters
+    ----------
+    model : Model
+        The model that predicts.
+    path : str or Path
+        The file of new rows, which may be larger than memory.
+    out : str or Path
+        The file to write, ending in .csv, .xlsx or .parquet.
+    confidence : float, optional
+        The level of the intervals. By default, the model's.
+
+    Returns
+    -------
+    Scoring
+        The counts of `rows`, `unscored` and `extrapolated`, and the `notes`.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.samples.startups(rows=5).to_csv("new.csv", index=False)
+    >>> mlr.score_file(model, "new.csv", "scored.csv").notes[0]
+    'Predicted 5 of 5 rows.'
+    """
     check_output(model, out, [path])
     scoring = Scoring(model, confidence)
     with replacing(out) as stream:

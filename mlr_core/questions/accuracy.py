@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.base import text
+from mlr_core.base.public import Shown
 from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
 from mlr_core.choices.transforms import Transform
 from mlr_core.data.preparing.summary import Summary
@@ -96,21 +97,39 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else math.nan
 
 
-@dataclass(frozen=True, eq=False)
-class Accuracy:
-    """How predictions compare with what happened, in the target's own units."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Accuracy(Shown):
+    """How predictions compare with what happened, in the target's own units.
+
+    Attributes
+    ----------
+    predictions : DataFrame
+        By row number: actual, predicted, and any intervals.
+    rmse, mae, r2 : float
+        The figures, over the rows that are scored.
+    scored : int
+        The number of rows that have both an actual value and a prediction.
+    log_loss, auc, brier : float
+        The figures for probabilities; NaN for other predictions.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> round(model.leave_one_out.r2, 2)
+    0.91
+    """
+
+    _public = "predictions rmse mae r2 scored log_loss auc brier"
 
     predictions: pd.DataFrame
-    """By row number: actual, then the five numbers of `predict`."""
     r2: float
     rmse: float
     mae: float
     scored: int
-    """The rows that have both an actual value and a prediction; the figures are over those."""
     log_loss: float = math.nan
     auc: float = math.nan
     brier: float = math.nan
-    """These three are for probabilities."""
 
     @classmethod
     def of(cls, predictions: pd.DataFrame, family: Family = LINEAR) -> "Accuracy":

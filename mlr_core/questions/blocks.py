@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import pandas as pd
 
 from mlr_core.base.errors import ChoiceError
+from mlr_core.base.public import Shown
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.inference import FTest
 from mlr_core.model.fitting.terms import Candidates
@@ -16,17 +17,30 @@ from mlr_core.model.printing.apa_statistics import r2_of
 Fit = TypeVar("Fit", bound=FitResult)
 
 
-@dataclass(frozen=True, eq=False)
-class Blocks(Generic[Fit]):
-    """The steps of a hierarchical regression, all on the same rows."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Blocks(Shown, Generic[Fit]):
+    """The steps of a hierarchical regression, all on the same rows, from `Model.blocks`.
 
-    models: dict[str, Fit] = field(repr=False)
-    """The model after each step, by the step's name."""
-    table: pd.DataFrame
-    """By step: the terms that it added, r2, r2_change, and that change's test as df, df_residual, f and p.
+    Attributes
+    ----------
+    models : dict of Model
+        The model after each step, by the step's name.
+    table : DataFrame
+        By step: the terms that it added, r2, r2_change, and that change's test as df, df_residual, f and p.
+        For a yes/no target, R² is McFadden's and f is χ² over df.
 
-    For a yes/no target, R² is McFadden's and f is χ² over df.
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit", blocks=[["State"], ["R&D Spend"]])
+    >>> study.fit().blocks.table.r2.round(2).to_dict()
+    {'Step 1': 0.03, 'Step 2': 0.92}
     """
+
+    _public = "models table"
+
+    models: dict[str, Fit]
+    table: pd.DataFrame
 
     @classmethod
     def of(cls, models: dict[str, Fit]) -> "Blocks[Fit]":

@@ -1,15 +1,16 @@
 """What one case may come to, and how far it lies from another."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import special
 
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
+from mlr_core.base.public import Shown
 from mlr_core.choices.transforms import Logarithm
-from mlr_core.model.fitting import inference, offsets
+from mlr_core.model.fitting import FitResult, inference, offsets
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.given_values import number_for
@@ -61,19 +62,35 @@ def _chance_above(case: Cases, calibration: Calibration | None, mark: float, or_
     return 1 - float(calibration.share_below(fitted, mean.estimate, scale)[0])
 
 
-@dataclass(frozen=True)
-class Difference:
-    """The second case's prediction less the first's, in the target's own units. NaN where a figure does not exist.
+@dataclass(frozen=True, repr=False)
+class Difference(Shown):
+    """The second case's prediction less the first's, from `Model.difference`. A figure that does not exist is NaN.
 
-    Under a transformed target the interval is that of the step from the first prediction, as it stands.
+    Attributes
+    ----------
+    estimate, low, high, p : float
+        In the target's own units. Under a transformed target the interval is that of the step from the first
+        prediction, as it stands.
+    ratio : float
+        Under a logged target, the second over the first.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> model.difference({"State": "Florida"}, {"State": "New York"}).p < 0.05
+    False
     """
+
+    _public = "estimate low high p ratio"
 
     estimate: float
     low: float
     high: float
     p: float
     ratio: float
-    """Under a logged target, the second over the first."""
+    fit: FitResult = field(compare=False)
+    """The model that was asked."""
 
 
 def difference(first: Cases, second: Cases) -> Difference:
@@ -87,10 +104,10 @@ def difference(first: Cases, second: Cases) -> Difference:
     function = fit.target.function
     is_linear = function.linear and not fit.family.gives_probabilities
     if not found.estimable[0] or not (is_linear or before.estimable[0]):
-        return Difference(math.nan, math.nan, math.nan, math.nan, math.nan)
+        return Difference(math.nan, math.nan, math.nan, math.nan, math.nan, fit)
     steps = np.concatenate([found.estimate, found.low, found.high])
     ratio = float(function.ratio(steps)[0]) if isinstance(function, Logarithm) else math.nan
     if not is_linear:
         steps = in_own_units(fit, before.estimate + steps) - in_own_units(fit, before.estimate)
     estimate, low, high = steps.tolist()
-    return Difference(estimate, low, high, float(found.p[0]), ratio)
+    return Difference(estimate, low, high, float(found.p[0]), ratio, fit)

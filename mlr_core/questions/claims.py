@@ -11,6 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, unknown_name
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Shown
 from mlr_core.base.values import Floats
 from mlr_core.choices.expressions import Call, ExpressionError, Name, Node, evaluate, names_in, written
 from mlr_core.choices.expressions.checking import checked_loosely
@@ -29,9 +30,26 @@ _BRACKETED = r"\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)"
 _ANY_NAME = rf"[^\s(){_OPERATORS}](?:{_BRACKETED}|(?!\s(?:and|or|&&?)\s)[^(){_OPERATORS}\[])*"
 
 
-@dataclass(frozen=True)
-class ClaimTest:
-    """A Wald test under the model's own errors. NaN where a figure does not exist."""
+@dataclass(frozen=True, repr=False)
+class ClaimTest(Shown):
+    """A Wald test under the model's own errors, from `Model.test`. A figure that does not exist is NaN.
+
+    Attributes
+    ----------
+    f, df, df_residual, p : float
+        The statistic, its degrees of freedom and its p-value. For a logistic model, χ² is f × df.
+    estimate, se, low, high : float
+        For one claim: its left side less its right, with the error and interval of that.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> round(model.test("`R&D Spend` = 1").estimate, 2)
+    -0.22
+    """
+
+    _public = "claims f df df_residual p estimate se low high notes"
 
     claims: tuple[str, ...]
     f: float
@@ -39,11 +57,12 @@ class ClaimTest:
     df_residual: float
     p: float
     estimate: float
-    """For one claim: its left side less its right, with the error and interval of that."""
     se: float
     low: float
     high: float
-    notes: list[Note] = field(repr=False)
+    notes: list[Note]
+    fit: FitResult = field(compare=False)
+    """The model that was asked."""
 
 
 @one_blas_thread()
@@ -73,7 +92,7 @@ def wald_test(fit: FitResult, claims: Sequence[str]) -> ClaimTest:
     said = tuple(written(tree).replace("==", "=") if is_condition(tree) else f"{written(tree)} = 0" for tree in trees)
     estimate, se, low, high = one
     notes = _notes(fit, used, test.withheld)
-    return ClaimTest(said, test.f, test.df, found.df, fit.p_of(test), estimate, se, low, high, notes)
+    return ClaimTest(said, test.f, test.df, found.df, fit.p_of(test), estimate, se, low, high, notes, fit)
 
 
 def _parsed(claim: str, kinds: Mapping[str, str]) -> Node:

@@ -8,7 +8,7 @@ over the terms that hold the group itself. Intervals take the groups' means as g
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, permutations
 
 import numpy as np
@@ -17,6 +17,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Plotted
 from mlr_core.base.values import Floats
 from mlr_core.choices.recipe import Variable
 from mlr_core.data import capabilities
@@ -30,32 +31,46 @@ from mlr_core.questions.inputs import Inputs
 Parts = tuple[tuple[Variable, str | None], ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Gap:
-    """The first group less the second, on the fitted scale: `raw` is `adjusted` plus the estimates of the `parts`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Gap(Plotted):
+    """The first group less the second, on the fitted scale, from `Model.gap`.
+
+    Attributes
+    ----------
+    raw : float
+        The difference between the groups' means of the target. It is `adjusted` plus the estimates of the `parts`.
+    adjusted, low, high, p : float
+        What the group's own terms leave, with its interval and p-value.
+    parts : DataFrame
+        By input, the largest first: its label, estimate, se, low, high and p.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> model.gap("State").parts.index.tolist()
+    ['R&D Spend']
+    """
+
+    _public = "first second raw adjusted explained low high p parts notes"
 
     of: Input
     first: Value
     second: Value
     raw: float
-    """The difference between the groups' means of the target."""
     adjusted: float
-    """What the group's own terms leave, with the interval `low` to `high` and the p-value `p`."""
     low: float
     high: float
     p: float
     parts: pd.DataFrame
-    """By input, the largest first: its label, estimate, se, low, high and p."""
     notes: list[Note]
+    fit: FitResult = field(compare=False)
+    """The model that was asked."""
 
     @property
     def explained(self) -> float:
         """The sum of the parts."""
         return self.raw - self.adjusted
-
-    def __repr__(self) -> str:
-        groups = f"{self.of.at(self.first)} less {self.of.words(self.second)}"
-        return f"<Gap where {groups}: raw {text.number(self.raw)}, adjusted {text.number(self.adjusted)}>"
 
 
 def groupings(fit: FitResult) -> dict[str, list[Value]]:
@@ -108,7 +123,7 @@ def gap(fit: FitResult, pool: TermPool, of: str, between: Sequence[object] = ())
         sentence = f"What is left includes the terms that let {names_of_partners} count differently in each group."
         notes.append(Note(sentence, "interacts", source.column))
     largest_first = parts.iloc[np.argsort(-parts.estimate.abs().to_numpy(), kind="stable")]
-    return Gap(source, first, second, raw, adjusted, low, high, p, largest_first, notes)
+    return Gap(source, first, second, raw, adjusted, low, high, p, largest_first, notes, fit)
 
 
 def _not_a_grouping(inputs: Inputs, name: str) -> ChoiceError:

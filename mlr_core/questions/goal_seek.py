@@ -9,6 +9,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Shown
 from mlr_core.data.preparing import Input
 from mlr_core.questions import goal_limits, goal_notes, optimiser
 from mlr_core.questions.conditions import Budget, Condition
@@ -32,38 +33,59 @@ class Prediction(NamedTuple):
     status: str
 
 
-@dataclass(frozen=True)
-class Solved:
-    """The answer of a goal seek: the inputs that were found, and what the model predicts for them."""
+@dataclass(frozen=True, repr=False)
+class Solved(Shown):
+    """The inputs that a goal seek found and what the model predicts for them, from `Model.solve`.
+
+    Attributes
+    ----------
+    inputs : dict
+        The whole case, those inputs that were held too.
+    predicted, low, high : float
+        The prediction, with its prediction interval.
+    reached : bool
+        Whether the goal is met. It always is for the highest and the lowest.
+    status : str
+        The answer's status, as `Model.predict` gives it.
+    others : list of dict
+        Some other values of the varied inputs that are as good.
+    also : dict
+        What the other models predict for the answer, by their targets.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> model.solve(1_000_000, vary=["R&D Spend"]).reached
+    False
+    """
+
+    _public = "inputs varied predicted low high reached status others also notes"
 
     aim: Aim
     inputs: dict[str, Any]
-    """The whole case, those inputs that were held too."""
     varied: tuple[str, ...]
     predicted: float
     low: float
     high: float
-    """The interval for one case."""
     reached: bool
-    """Whether the goal is met. It always is for the highest and the lowest."""
     status: str
-    """The answer's status, as `Model.predict` gives it."""
     others: list[dict[str, Any]]
-    """Some other values of the varied inputs that are as good."""
-    notes: list[Note] = field(repr=False)
+    notes: list[Note]
     also: dict[str, Prediction]
-    """What the other models predict for the answer, by their targets."""
-    start: dict[str, Any] = field(repr=False)
+    start: dict[str, Any]
     """The whole case that the search started from."""
-    budget: Budget | None = field(repr=False)
+    budget: Budget | None
     """The total that some of the varied inputs share, if a condition or a mixture sets one."""
-    sources: dict[str, Input] = field(repr=False)
+    sources: dict[str, Input]
     """The varied inputs, by name."""
-    ranges: dict[str, tuple[Any, Any] | None] = field(repr=False)
+    ranges: dict[str, tuple[Any, Any] | None]
     """This field and the next three hold the rest of the question, so that it can be put to another model."""
-    subject_to: tuple[str, ...] = field(repr=False)
-    within_data: bool = field(repr=False)
-    models: dict[str, Predictor] = field(repr=False)
+    subject_to: tuple[str, ...]
+    within_data: bool
+    models: dict[str, Predictor]
+    model: Predictor = field(compare=False)
+    """The model that was asked."""
 
 
 @one_blas_thread()
@@ -109,6 +131,7 @@ def solve(
         rivals,
         notes,
         also,
+        model=models.main,
         start=models.as_given(case),
         budget=next((budget for budget in budgets if set(budget.columns) <= set(problem.varied)), None),
         sources=problem.varied,

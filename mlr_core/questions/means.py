@@ -10,6 +10,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Plotted
 from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
 from mlr_core.model.fitting import FitResult, offsets
@@ -19,18 +20,37 @@ from mlr_core.questions import pairs
 from mlr_core.questions.reference_grid import ReferenceGrid
 
 
-@dataclass(frozen=True, eq=False)
-class Means:
-    """The adjusted means of a category's groups, and the differences between all their pairs."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Means(Plotted):
+    """The adjusted means of a category's groups and the differences between all their pairs, from `Model.means`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By name, in the target's own units: estimate, se, low, high, level, by and letters.
+    differences : DataFrame
+        By name: estimate, se, p, low, high, first, second and by.
+    ratios : bool
+        Whether those are ratios, of a logged target or of odds. Otherwise they are on the fitted scale.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> model.means("State").differences.index.tolist()
+    ['California - Florida', 'California - New York', 'Florida - New York']
+    """
+
+    _public = "of by table differences ratios notes"
 
     of: str
     by: str | None
     table: pd.DataFrame
-    """By name, in the target's own units: estimate, se, low, high, level, by, letters."""
-    differences: pd.DataFrame = field(repr=False)
-    """By name: estimate, se, p, low, high, first, second, by. Ratios of a logged target or of odds, else as fitted."""
+    differences: pd.DataFrame
     ratios: bool
-    notes: list[Note] = field(repr=False)
+    notes: list[Note]
+    fit: FitResult = field(compare=False)
+    """The model that was asked."""
 
 
 def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] | None = None) -> Means:
@@ -73,7 +93,8 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     notes = grid.notes([predictor, *filter(None, [other])]) + _notes_on_scale(fit, table) + on_pairs
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
-    return Means(of, by, table, differences, ratios, notes + pairs.notes_on(fit, weights, found, list(table.index)))
+    notes = notes + pairs.notes_on(fit, weights, found, list(table.index))
+    return Means(of, by, table, differences, ratios, notes, fit)
 
 
 def _families(

@@ -10,6 +10,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Plotted
 from mlr_core.base.values import Floats
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
@@ -24,25 +25,44 @@ _STEP = 1e-5
 _DAYS_TO_STEP = {"trend_months": 365.25 / 2, "trend_weekdays": 7 / 2}
 
 
-@dataclass(frozen=True, eq=False)
-class Slopes:
-    """The slopes of an input, for one unit of it and on the scale that was fitted."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Slopes(Plotted):
+    """The slopes of an input, for one unit of it and on the scale that was fitted, from `Model.slopes`.
 
-    of: Input = field(repr=False)
-    by: Input | None = field(repr=False)
+    Attributes
+    ----------
+    table : DataFrame
+        By name: estimate, se, p, low and high.
+    differences : DataFrame
+        Between the groups of `by`, as for means. Empty unless it has groups, and the slope depends on them.
+    curve : DataFrame
+        As `table`, by the value of a number `by` over its range. Else empty.
+    johnson_neyman : list of float
+        The values of a number `by` at which the slope starts or stops being clear.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> model.slopes("R&D Spend").table.estimate.round(2).tolist()
+    [0.78]
+    """
+
+    _public = "table differences curve johnson_neyman in_data notes"
+
+    of: Input
+    by: Input | None
     table: pd.DataFrame
-    """By name: estimate, se, p, low, high."""
-    differences: pd.DataFrame = field(repr=False)
-    """Between the groups of `by`, as for means. Empty unless it has groups, and the slope depends on them."""
-    curve: pd.DataFrame = field(repr=False)
-    """As `table`, by the value of a number `by` over its range. Else empty."""
+    differences: pd.DataFrame
+    curve: pd.DataFrame
     johnson_neyman: list[float]
-    """The values of a number `by` at which the slope starts or stops being clear."""
     point: float | None
     """Where the slope was taken, if it changes along the input itself."""
     moderated: bool
     """Whether the model lets the slope depend on `by`."""
-    notes: list[Note] = field(repr=False)
+    notes: list[Note]
+    fit: FitResult = field(compare=False)
+    """The model that was asked."""
 
     @property
     def in_data(self) -> list[bool]:
@@ -79,7 +99,7 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
         notes.append(Note(f"The slopes are of {fit.labels.variable(fit.target)}.", "fitted_scale", fit.target.column))
     point = slope.point if slope.depends_on(predictor) and other is not predictor else None
     notes += pairs.notes_on(fit, weights, found, list(marks))
-    return Slopes(predictor, other, table, differences, curve, bounds, point, moderated, notes)
+    return Slopes(predictor, other, table, differences, curve, bounds, point, moderated, notes, fit)
 
 
 class _Slope:

@@ -1,21 +1,24 @@
 """The entry points for reading: a file as one Table, block by block, or as a preview of its first cells."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Literal, cast
 
 import pandas as pd
 
 from mlr_core.base import limits, text
 from mlr_core.base.errors import ChoiceError, MlrError
+from mlr_core.base.public import UNSET
 from mlr_core.choices.recipe import Reading
 from mlr_core.choices.recipe.overrides import Guess, OverridableError
+from mlr_core.choices.recipe.reading import ColumnReading, Kind
 from mlr_core.reading.body import Body
 from mlr_core.reading.findings import Findings
 from mlr_core.reading.formats import shortcut
+from mlr_core.reading.formats.arrow import Frame, as_pandas
 from mlr_core.reading.formats.frames import from_parquet
 from mlr_core.reading.formats.packed import open_sheet, open_survey
 from mlr_core.reading.formats.text import from_text
@@ -34,14 +37,93 @@ _SHORTCUT_BYTES = range(2**23, limits.MAX_TABLE_BYTES // 8)
 """The file sizes for which `formats.shortcut` is tried."""
 
 
-def read(source: PathOrBytes, reading: Reading | None = None, *, name: str | None = None, **overrides: Any) -> Table:
-    """Read a file, or the bytes of one, in any supported format. `overrides` are fields of `Reading`.
+def read(
+    source: PathOrBytes | Frame,
+    reading: Reading | None = None,
+    *,
+    name: str | None = None,
+    sheet: str | None = UNSET,
+    encoding: str | None = UNSET,
+    delimiter: str | None = UNSET,
+    header_row: int | None = UNSET,
+    name_rows: int | None = UNSET,
+    units_row: bool | None = UNSET,
+    footer_rows: int | None = UNSET,
+    keep_blank_rows: bool = UNSET,
+    keep_every_row: bool = UNSET,
+    renames: Mapping[str, str] | Iterable[tuple[str, str]] = UNSET,
+    kinds: Mapping[str, Kind] | Iterable[tuple[str, Kind]] = UNSET,
+    rest_as_text: bool = UNSET,
+    columns: Iterable[ColumnReading] = UNSET,
+    decimal: Literal[".", ","] | None = UNSET,
+    day_first: bool | None = UNSET,
+    first_year: int | None = UNSET,
+    minutes_first: bool | None = UNSET,
+    missing_codes: Iterable[float] = UNSET,
+    find_missing_codes: bool | None = UNSET,
+    na_is_level: bool | None = UNSET,
+    fold_levels: bool | None = UNSET,
+    blank_formulas: bool | None = UNSET,
+    first_edition: bool = UNSET,
+) -> Table:
+    """Read a file or a frame as a table. Whatever is not given is guessed, and the table's `notes` say how.
 
-    >>> read(b"price;size\\n1,5;10\\n2,25;12\\n").frame["price"].tolist()
+    Parameters
+    ----------
+    source : path, bytes or DataFrame
+        Text such as CSV, a workbook, Parquet, SPSS, Stata or SAS; or a frame of pandas, Polars, Arrow or DuckDB.
+    reading : Reading, optional
+        Choices to start from, such as another table's `settled`.
+    name : str, optional
+        What to call the table. By default, the file's name.
+    sheet, encoding, delimiter : str, optional
+        A workbook's sheet; a text file's encoding and separator.
+    header_row, name_rows : int, optional
+        The line that holds the names, from 1, or 0 for none; and how many lines the names are wrapped over.
+    units_row : bool, optional
+        Whether the row under the names holds units.
+    footer_rows : int, optional
+        How many filled rows at the end are totals or remarks.
+    keep_blank_rows, keep_every_row : bool
+        Keep blank rows; keep totals and remarks too.
+    renames, kinds : dict, optional
+        By column, its new name; and its kind, which is "number", "category", "date" or "text".
+    rest_as_text : bool
+        Read the columns that `kinds` does not name as text.
+    columns : list of ColumnReading, optional
+        The rules below, for single columns.
+    decimal : {".", ","}, optional
+        The decimal mark, for numbers such as 1,234.
+    day_first, minutes_first : bool, optional
+        Whether 01/02/2024 is in February; whether 3:30 is minutes and seconds.
+    first_year : int, optional
+        Two-digit years lie in the hundred years from this one.
+    missing_codes : list of float, optional
+        Numbers to read as blank, besides those that are found.
+    find_missing_codes, na_is_level, fold_levels, blank_formulas : bool, optional
+        Whether to look for codes such as -999; whether NA is a level; whether to join levels that differ only in case
+        or spacing; whether a workbook's formulas that were never calculated are blank.
+    first_edition : bool
+        Guess as version 0.2 did.
+
+    Returns
+    -------
+    Table
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> mlr.read(b"price;size\\n1,5;10\\n2,25;12\\n").frame["price"].tolist()
     [1.5, 2.25]
     """
-    content = Content(source)
-    return _read(content, name or content.name, (reading or Reading()).but(**overrides))
+    overrides = {key: value for key, value in locals().items() if key in Reading.model_fields and value is not UNSET}
+    overrides |= {key: tuple(value.items()) for key, value in overrides.items() if isinstance(value, Mapping)}
+    reading = (reading or Reading()).but(**overrides)
+    data = as_pandas(source)
+    if isinstance(data, pd.DataFrame):
+        return Table.from_frame(data, name or "table", reading)
+    content = Content(cast(PathOrBytes, data))
+    return _read(content, name or content.name, reading)
 
 
 def _read(content: Content, name: str, reading: Reading) -> Table:

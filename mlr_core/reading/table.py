@@ -10,8 +10,10 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
+from mlr_core.base import text
 from mlr_core.base.errors import ReadError
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Shown
 from mlr_core.base.strings import as_series
 from mlr_core.base.values import Positions
 from mlr_core.choices.recipe import Kind, Reading
@@ -66,17 +68,36 @@ def check_answered(source: Source, columns: Collection[str]) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
-    """A table that has been read: its typed columns, with the guesses, notes and open questions of the reading."""
+class Table(Shown):
+    """A table that has been read: its typed columns, with the guesses, notes and open questions of the reading.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Indexed by source row number from 1, with distinct str names. Numbers have a NumPy float or integer dtype,
+        categories are Categoricals of str, dates are datetime64 without a zone, and text is `str`. Never alter it.
+    questions : tuple of OpenQuestion
+        What the file leaves open. Until one is answered, `frame` shows one possible reading.
+    reading, settled : Reading
+        The overrides that it was read with; and how to read another file with these columns in the same way.
+    unreadable : dict of Series
+        By column and row number, the text of each filled cell that was read as blank.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> mlr.read(b"day,rent\\n2024-01-31,950\\n2024-02-29,975\\n").kinds
+    {'day': 'date', 'rent': 'number'}
+    """
+
+    _public = """
+        frame name kinds units notes questions unreadable not_data reading settled digest as_typed reread from_frame
+    """
 
     frame: pd.DataFrame
-    """Indexed by source row number from 1, with distinct str names. Numbers have a NumPy float or integer dtype,
-    categories are Categoricals of str, dates are datetime64 without a zone, and text is `str`. Never altered."""
     name: str = "table"
     reading: Reading = field(default_factory=Reading)
-    """The overrides that it was read with."""
     settled: Reading = field(default_factory=Reading)
-    """How to read another file with these columns: their names, kinds, formats and missing codes."""
     read_notes: tuple[Note, ...] = ()
     guesses: tuple[Guess, ...] = ()
     questions: tuple[OpenQuestion, ...] = ()
@@ -84,7 +105,6 @@ class Table:
     names_in_file: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
     unreadable: ByColumn = field(default_factory=dict)
-    """By row number, the text of each filled cell that was read as blank."""
     codes: ByColumn = field(default_factory=dict)
     """The numbers behind columns that were read as labels."""
     replaced: ByColumn = field(default_factory=dict)
@@ -111,7 +131,28 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: Frame, name: str = "table", reading: Reading | None = None) -> "Table":
-        """A Table over a DataFrame's own memory. Its numbers are not copied, unless they are in single precision."""
+        """Make a table over a frame's own memory. Unbroken columns of doubles or whole numbers are not copied.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            A frame of pandas, or any with Arrow's stream interface, such as those of Polars, Arrow and DuckDB.
+        name : str
+            What to call the table.
+        reading : Reading, optional
+            Overrides, such as the kinds of some columns.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> import pyarrow as pa
+        >>> mlr.Table.from_frame(pa.table({"rent": [950, 975], "shared": [True, False]})).kinds
+        {'rent': 'number', 'shared': 'category'}
+        """
         frame = as_pandas(frame)
         if frame.columns.empty:
             raise ReadError("The table has no columns.")
@@ -199,12 +240,40 @@ class Table:
         return read + from_pandas(self.frame.iloc[:, len(read) :]).columns
 
     def as_typed(self) -> pd.DataFrame:
-        """The table as text, with each cell as it stood in the source: "00123", "$1,200"."""
+        """Give the table as text, with each cell as it stood in the source.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> mlr.read(b"rent,size\\n$950,40\\n$975,45\\n").as_typed()["rent"].tolist()
+        ['$950', '$975']
+        """
         columns = (as_series(cells.text()).array for cells in self.cells())
         return pd.DataFrame(dict(zip(self.frame.columns, columns, strict=True)), self.frame.index, copy=False)
 
     def reread(self, reading: Reading) -> "Table":
-        """Read the whole source again with other overrides."""
+        """Read the whole source again with other overrides.
+
+        Parameters
+        ----------
+        reading : Reading
+            The overrides, in place of those that the table was read with.
+
+        Returns
+        -------
+        Table
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> table = mlr.read(b"floor,rent\\n1,950\\n2,975\\n")
+        >>> table.reread(table.reading.with_kind("floor", "category")).kinds
+        {'floor': 'category', 'rent': 'number'}
+        """
         return self.read_again(reading) if self.read_again else Table.from_frame(self.frame, self.name, reading)
 
     def map(self, work: Callable[[pd.DataFrame], T]) -> Iterator[T]:
@@ -215,4 +284,4 @@ class Table:
         return replace(self, frame=self.frame.take(positions), source_digest=self.digest)
 
     def __repr__(self) -> str:
-        return f"<Table {self.name}: {len(self.frame):,} × {len(self.kinds):,}>"
+        return f"<Table {text.for_terminal(self.name)}: {len(self.frame):,} × {len(self.kinds):,}>"

@@ -13,6 +13,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Shown
 from mlr_core.base.values import Positions, labels_of, numbers_of
 from mlr_core.data.preparing.series_design import SeriesDesign
 from mlr_core.data.series import Calendar
@@ -33,13 +34,29 @@ _CLEAR_RATIO = 1.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BackTest:
-    """Forecasts of periods that are past, each by a model that had seen only earlier ones, beside a naive forecast."""
+class BackTest(Shown):
+    """Forecasts of periods that are past, each by a model that had seen only earlier ones, from `Model.back_test`.
+
+    Attributes
+    ----------
+    predictions : DataFrame
+        By row number: series (if several), period, ahead, actual, predicted and naive.
+    horizon : int
+        The most periods ahead that a forecast looks.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> formula = "Sales ~ trend(Week) + fourier(Week, 1) + Price + adstock(TV, 0.7)"
+    >>> model = mlr.Study(mlr.samples.weekly_sales(), formula=formula).fit()
+    >>> list(model.back_test(26).predictions)
+    ['period', 'ahead', 'actual', 'predicted', 'naive']
+    """
+
+    _public = "predictions rmse mae naive_rmse loses horizon sentence method"
 
     predictions: pd.DataFrame
-    """By row number: series (if several), period, ahead, actual, predicted and naive."""
     horizon: int
-    """The most periods ahead that a forecast looks."""
     calendar: Calendar
     out_of_sample: OutOfSample
     knows_inputs: bool
@@ -96,9 +113,6 @@ class BackTest:
         rows = text.count(int(self.predictions.predicted.count()), "row")
         inputs = " The other inputs had their true values, which a real plan would miss." if self.knows_inputs else ""
         return f"The last {rows} were forecast in blocks, each by a model {redone} on earlier periods alone.{inputs}"
-
-    def __repr__(self) -> str:
-        return f"<BackTest {self.sentence}>"
 
 
 @one_blas_thread()

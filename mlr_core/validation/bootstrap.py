@@ -15,6 +15,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Plotted
 from mlr_core.base.values import Positions
 from mlr_core.data import capabilities
 from mlr_core.data.splitting import Resample
@@ -31,21 +32,33 @@ _ROLE_NEEDED_BY_ERRORS = {"cluster": "cluster", "hac": "order"}
 """The kinds of standard errors that read a column, and the role of that column in `Preparing`."""
 
 
-@dataclass(frozen=True, eq=False)
-class Stability:
-    """How often each candidate term is chosen, and is significant, in bootstrap resamples."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Plotted):
+    """How often each candidate term is chosen, and is significant, in bootstrap resamples.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By candidate term. `in_model` says whether the study's model has it, `share` is the share of resamples that
+        choose it, and `significant` the share in which it is chosen and significant (NaN if its test is withheld).
+    same_terms : float
+        The share of resamples that choose exactly the current terms.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> mlr.validation.stability(study, resamples=20).table.significant.idxmax()
+    'R&D Spend'
+    """
+
+    _public = "table same_terms resamples sentence method notes"
 
     table: pd.DataFrame
-    """A row for each candidate term, with three columns.
-
-    `in_model` says whether the study's model has the term. `share` is the share of resamples that choose it.
-    `significant` is the share in which it is chosen and significant, or NaN if its robust test is withheld.
-    """
     searched: bool
     """Whether a search was repeated. Without one every resample has the same terms, and only `significant` varies."""
     resamples: int
     same_terms: float
-    """The share of resamples that choose exactly the current terms."""
     method: str
     notes: tuple[Note, ...]
 

@@ -10,6 +10,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError, TooFewRowsError
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Shown
 from mlr_core.base.values import numbers_of
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding, Design, Encoder, Prepared
@@ -24,14 +25,29 @@ from mlr_core.validation.term_estimates import term_estimates
 NO_TEST_SHARE = "Confirmation needs rows that took no part in choosing the terms; set a test share first."
 
 
-@dataclass(frozen=True, eq=False)
-class Confirmation:
-    """The chosen terms' estimates and tests on the held-out rows, beside those on the training rows."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Confirmation(Shown):
+    """The chosen terms' estimates and tests on the held-out rows, beside those on the training rows.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The estimates and tests on the held-out rows, with training_estimate, training_p and confirmed.
+    model : Model
+        The chosen terms, fitted on the held-out rows.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit", terms=["R&D Spend"], test_size=0.3)
+    >>> mlr.validation.confirm(study).table.confirmed.tolist()
+    [True]
+    """
+
+    _public = "table model valid sentence method notes"
 
     table: pd.DataFrame
-    """The `term_estimates` on the held-out rows, with training_estimate, training_p and confirmed."""
     model: Model
-    """The chosen terms, fitted on the held-out rows."""
     chosen: Model
     """The chosen terms, fitted on the training rows."""
     spoiled: str | None

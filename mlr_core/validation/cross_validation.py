@@ -15,6 +15,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Plotted
 from mlr_core.data import capabilities
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.validation.hand_choices import hand_choices, hand_notes
@@ -26,18 +27,32 @@ _NOTABLE_GAP = 0.05
 _NOTABLE_AUC_GAP = 0.03
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class CrossValidation(Accuracy):
-    """The accuracy of the held-out predictions of all the folds, in the target's own units.
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class CrossValidation(Accuracy, Plotted):
+    """The accuracy of the held-out predictions of all the folds, from `cross_validate`. It has all that `Accuracy` has.
 
-    `predictions` has the columns actual, predicted and fold, and is indexed by row number.
+    Attributes
+    ----------
+    predictions : DataFrame
+        By row number: actual, predicted and fold.
+    fitted : Accuracy
+        The same figures for the study's own model on the rows it was fitted on.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> result = mlr.cross_validate(study)
+    >>> result.r2 < result.fitted.r2
+    True
     """
+
+    _public = "fitted sentence method notes"
 
     target: str
     transformed: bool
     """Whether the model is of a transform of the target, so that its own R² is on another scale."""
     fitted: Accuracy
-    """The same figures for the study's own model on the rows it was fitted on."""
     label: str
     """How the rows were left out, in words."""
     redone: tuple[str, ...]
@@ -87,7 +102,23 @@ class CrossValidation(Accuracy):
 def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation:
     """Set the predictions behind the model's `prediction_error` beside its fit. A test share takes no part.
 
-    With `folds`, preparing, the search and the fit are instead redone in that many folds of all the rows.
+    Parameters
+    ----------
+    study : Study
+        The study whose current model is tested. A search in its recipe runs again in every fold.
+    folds : int, optional
+        Redo preparing, the search and the fit in this many folds of all the rows instead.
+
+    Returns
+    -------
+    CrossValidation
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> round(mlr.cross_validate(study, folds=5).r2, 2)
+    0.9
     """
     if folds is not None and folds < 2:
         raise ChoiceError(f"Cross-validation needs at least 2 folds, not {folds}.")

@@ -13,6 +13,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Plotted
 from mlr_core.base.values import Positions
 from mlr_core.choices.recipe import Variable
 from mlr_core.data import capabilities
@@ -30,14 +31,29 @@ _SERIES_NOTE = Note(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class NoiseBaseline:
-    """A permutation test of the whole model, search included."""
+@dataclass(frozen=True, eq=False, repr=False)
+class NoiseBaseline(Plotted):
+    """A permutation test of the whole model, search included.
+
+    Attributes
+    ----------
+    shuffles : DataFrame
+        A row for each shuffle, with its R² (`r2`) and its numbers of `terms` and of `significant` terms.
+    r2 : float
+        The R² of the study's own model. For a logistic model this and the shuffles' are McFadden's.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> mlr.validation.noise_baseline(study, shuffles=19).p
+    0.05
+    """
+
+    _public = "shuffles r2 p found_share sentence method notes"
 
     shuffles: pd.DataFrame
-    """A row for each shuffle, with its R² (`r2`) and its numbers of `terms` and of `significant` terms."""
     r2: float
-    """The R² of the study's own model. For a logistic model this and the shuffles' are McFadden's."""
     target: Variable
     alpha: float
     searched: bool

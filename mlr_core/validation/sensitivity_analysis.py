@@ -12,6 +12,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Shown
 from mlr_core.base.values import blanks_of
 from mlr_core.choices.recipe import Recipe
 from mlr_core.choices.recipe.terms import is_inline
@@ -33,17 +34,29 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Sensitivity:
-    """The estimates and tests of the current terms under each of several choices."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensitivity(Shown):
+    """The estimates and tests of the current terms under each of several choices.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The estimates and tests under each `choice`, the study's own first. `differs` marks another conclusion.
+    rows : dict of int
+        The number of rows in use under each choice.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> mlr.validation.sensitivity(study).fragile
+    []
+    """
+
+    _public = "table rows fragile sentence method notes"
 
     table: pd.DataFrame
-    """The `term_estimates` under each `choice`, one below the other and `AS_CHOSEN` first.
-
-    `differs` marks the rows whose conclusion is not the one under `AS_CHOSEN`.
-    """
     rows: dict[str, int]
-    """The number of rows in use under each choice."""
     alpha: float
     notes: tuple[Note, ...]
     folded: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ from mlr_core import progress
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
+from mlr_core.base.public import Shown
 from mlr_core.data import capabilities
 from mlr_core.validation.bootstrap import Stability, stability
 from mlr_core.validation.confirmation import Confirmation, confirm
@@ -36,12 +37,28 @@ PARTS = {
 Result = CrossValidation | Stability | NoiseBaseline | Confirmation | Sensitivity
 
 
-@dataclass(frozen=True, eq=False)
-class Validation:
-    """The result of each part of validation. A part that did not run is None."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Shown):
+    """The result of each part of validation, from `validate`. Each part has a `sentence`, a `method` and `notes`.
+
+    Attributes
+    ----------
+    cross_validation, stability, noise, confirmation, sensitivity : object or None
+        None for a part that did not run.
+    skipped : dict of str
+        The reason why a part did not run, under its title.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> mlr.validate(study).noise.p < 0.05
+    True
+    """
+
+    _public = "cross_validation stability noise confirmation sensitivity results skipped"
 
     skipped: dict[str, str]
-    """The reason why a part did not run, under its title."""
     cross_validation: CrossValidation | None = None
     stability: Stability | None = None
     noise: NoiseBaseline | None = None
@@ -55,9 +72,27 @@ class Validation:
 
 
 def validate(study: Study, *, within: float | None = None) -> Validation:
-    """Run every part of validation, or with `within` each part that is expected to take at most that many seconds.
+    """Run every part of validation: cross-validation, stability, a noise baseline, confirmation and sensitivity.
 
     Held-out p-values are valid only once, so confirmation is included only if the recipe records that they were seen.
+
+    Parameters
+    ----------
+    study : Study
+        The study whose current model is tested.
+    within : float, optional
+        Run only the parts that are expected to take at most this many seconds each.
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> list(mlr.validate(study).results)
+    ['Cross-validation', 'Stability', 'Noise baseline', 'Sensitivity']
     """
     capabilities.require("validation", study)
     cost = Cost(study, within)

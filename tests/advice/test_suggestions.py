@@ -4,7 +4,7 @@ import pytest
 
 from mlr_core.analysis.study import Study
 from mlr_core.base.errors import ChoiceError
-from mlr_core.choices.recipe import Search
+from mlr_core.choices.recipe import Recipe, Search
 
 rng = np.random.default_rng(3)
 N = 600
@@ -81,7 +81,11 @@ def test_a_term_that_is_off_can_come_back_but_not_one_that_gives_the_target_away
 
 
 def test_a_locked_term_keeps_its_form():
-    study = Study(X.assign(y=3 * np.log(X["size"]) + E), "y", search=Search(method="all", keep=("size",)))
+    study = Study(
+        X.assign(y=3 * np.log(X["size"]) + E),
+        "y",
+        recipe=Recipe().with_modelling(search=Search(method="all", keep=("size",))),
+    )
     assert all("size" in study.with_recipe(each.recipe).model.terms for each in study.suggest())
 
 

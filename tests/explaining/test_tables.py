@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlr_app.cli.sections.model import term_table
 from mlr_core import explaining
 from mlr_core.analysis.study import Study
 from mlr_core.explaining import tables
 from mlr_core.exports.model_file import load_model, model_bytes
+from mlr_core.model.checks.term_table import term_table
 from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions import entry_orders
 from tests.exports.kinds_of_model import frame, model_of, study

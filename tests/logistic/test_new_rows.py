@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 from mlr_app.cli import main
-from mlr_core import Study
+from mlr_core import Recipe, Study
 from mlr_core.analysis.selection import refitting
 from mlr_core.comparing.criteria import compare_criteria
 from mlr_core.model.fitting import logistic_folds
@@ -81,7 +81,7 @@ def test_a_search_keeps_a_category_whose_level_has_no_events(frame):
 
 
 def test_every_part_of_validation_runs(frame):
-    study = Study(with_noise(frame.head(250)), "churn", test_size=0.3, confirmed="seen")
+    study = Study(with_noise(frame.head(250)), "churn", test_size=0.3, recipe=Recipe().with_modelling(confirmed="seen"))
     validation = validate(study)
     assert not validation.skipped
     assert validation.cross_validation.auc == study.model.prediction_error.auc

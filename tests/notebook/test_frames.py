@@ -65,7 +65,7 @@ def other(request):
 
 
 def test_types_and_the_order_of_levels_survive(other):
-    table = mlr.Table.from_frame(other(rows()))
+    table = mlr.read(other(rows()))
     assert table.kinds == mlr.Table.from_frame(rows()).kinds
     assert [table.kinds[name] for name in ("price", "member", "opened")] == ["number", "category", "date"]
     assert list(table.frame["size"].cat.categories) == SIZES

@@ -88,7 +88,7 @@ def test_fences_spare_two_valued_columns_and_spared_rows():
         20: "outside the IQR fences of “x”",
     }
     assert Study(frame, "y", recipe=ruled("x", fence=True)).prepared.dropped_rows().index.tolist() == [20]
-    assert Study(frame, "y", outliers="iqr", spared_rows=(1,)).fit().n == 19
+    assert Study(frame, "y", outliers="iqr", recipe=Recipe().with_preparing(spared_rows=(1,))).fit().n == 19
     assert Study(frame, "y", outliers="iqr", fence_multiplier=10).fit().n == 19
 
 
@@ -155,7 +155,7 @@ def test_a_column_rule_transforms_every_use():
 def test_dates_give_year_month_weekday_and_elapsed_days():
     days = pd.Series(pd.date_range("2019-03-04", periods=120, freq="11D"))
     parts = tuple(Term.over(Variable(column="day", transform=part)) for part in ("year", "days", "month", "weekday"))
-    ours = estimates(small(120).assign(day=days), extra_terms=parts)
+    ours = estimates(small(120).assign(day=days), recipe=Recipe().with_preparing(extra_terms=parts))
     by_hand = small(120).assign(yr=days.dt.year, t=np.arange(120) * 11, m=days.dt.month, d=days.dt.day_of_week)
     assert {"month(day)[Feb]", "weekday(day)[Sun]"} < set(ours.index)
     assert_allclose(ours, estimates(by_hand, categorical=["m", "d"]), rtol=1e-6)

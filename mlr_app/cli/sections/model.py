@@ -10,11 +10,10 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.data import capabilities
-from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
+from mlr_core.model.checks.term_table import term_table
 from mlr_core.model.fitting.prediction_error import PredictionError
-from mlr_core.model.printing import display, document, naming
-from mlr_core.model.printing.document import Column
-from mlr_core.model.printing.tables import coefficient_table, unless_withheld
+from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions.accuracy import Accuracy
 from mlr_core.reading import Table
 
@@ -97,23 +96,6 @@ def show(study: Study, model: Model) -> None:
         output.print_sentence(f"Predicted R² {text.fixed(error.r2, 4)}")
     if holdout := study.holdout(model):
         _show_holdout(model, holdout)
-
-
-def term_table(model: Model) -> document.Table:
-    """Return the table of each whole term's F test and VIF."""
-    tests = model.term_tests
-    columns = [
-        Column("Term", model.terms),
-        Column("df", tests.df.tolist(), "number"),
-        Column(
-            model.family.joint_symbol,
-            model.family.joint_statistic(tests.f, tests.df).tolist(),
-            "statistic",
-        ),
-        Column(display.p_heading(model), unless_withheld(tests.p, tests.withheld), "p"),
-        Column("VIF", vif_by_term(model).tolist(), "statistic"),
-    ]
-    return document.Table(columns, "Whole terms (Type II tests)", [VIF_METHOD])
 
 
 def _show_holdout(model: Model, holdout: Accuracy) -> None:

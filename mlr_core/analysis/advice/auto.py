@@ -33,16 +33,43 @@ _COMPLETE_ENDING = "No other change gains more on left-out rows than chance woul
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class AutoSelection(Selection):
-    """The result of the automatic search. `proven` is false if Cancel or the time budget cut it short."""
+    """The result of the automatic search. It has all that a `Selection` has.
+
+    Attributes
+    ----------
+    improved : bool
+        Whether the chosen model has a term or a transform that the plain model lacks.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), formula="Profit ~ x", compute={"x": "`R&D Spend` ^ 3"})
+    >>> study.select("auto").improved
+    True
+    """
+
+    _public = "improved cross_validate"
 
     steps: tuple[AutoStep, ...]
     plain: TermPool
     """The pool of the plain model, which has every column as it stands."""
     improved: bool
-    """Whether the chosen model has a term or a transform that the plain model lacks."""
 
     def cross_validate(self) -> NestedValidation:
-        """Set the model's `prediction_error` beside those of the plain model and boosted trees, on the same folds."""
+        """Set the model's `prediction_error` beside those of the plain model and boosted trees, on the same folds.
+
+        Returns
+        -------
+        NestedValidation
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> study = mlr.Study(mlr.samples.startups(), formula="Profit ~ x", compute={"x": "`R&D Spend` ^ 3"})
+        >>> errors = study.select("auto").cross_validate()
+        >>> errors.auto < errors.plain
+        True
+        """
         return validate_search(self.plain, self.model)
 
     def effect(self, step: int) -> TermEffect:

@@ -12,6 +12,7 @@ from mlr_core.analysis.advice.recipes import pool_for
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
+from mlr_core.base.public import Shown
 from mlr_core.base.values import Floats, numbers_of
 from mlr_core.data.capabilities import frame_for
 from mlr_core.data.preparing import Design
@@ -29,9 +30,20 @@ _MIN_LOSS_RATIO = 1.02
 """The plain model counts as better if the search's error is more than this many times its own."""
 
 
-@dataclass(frozen=True)
-class NestedValidation:
-    """The RMSEs of three models, in the target's own units and over the same held-out rows."""
+@dataclass(frozen=True, repr=False)
+class NestedValidation(Shown):
+    """The RMSEs of three models, in the target's own units and over the same held-out rows.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), formula="Profit ~ x", compute={"x": "`R&D Spend` ^ 3"})
+    >>> errors = study.select("auto").cross_validate()
+    >>> errors.auto < errors.plain
+    True
+    """
+
+    _public = "auto plain trees sentence method"
 
     auto: float
     """The RMSE of the automatic search, run afresh in each fold: its model's `prediction_error`."""

@@ -22,6 +22,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Public
 from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.choices.recipe.shaping import columns_behind
 from mlr_core.data.preparing.formula import variable_formula
@@ -41,20 +42,37 @@ _MIN_SCALE_ADVANTAGE = 1.5
 
 
 @dataclass(frozen=True)
-class Suggestion:
-    """One change that would lower a model's error on new rows, with the recipe that makes it."""
+class Suggestion(Public):
+    """One change that would lower a model's error on new rows, from `Study.suggest`.
+
+    Attributes
+    ----------
+    label : str
+        The change in words, such as 'Fit a curve to “age”'.
+    term : str
+        The term as a formula has it, such as `ns(age, 3)`; for a transform of the target, `log(price)`.
+    before, after : float
+        The RMSE on rows that are left out, or a logistic model's log loss, without and with the change.
+    recipe : Recipe
+        The model's recipe, with the change made.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), formula="Profit ~ x", compute={"x": "`R&D Spend` ^ 3"})
+    >>> better = study.with_recipe(study.suggest()[0].recipe).fit()
+    >>> better.prediction_error.rmse < study.fit().prediction_error.rmse
+    True
+    """
+
+    _public = "label term gain before after sentence recipe"
 
     label: str
-    """The change in words, such as 'Fit a curve to “age”'."""
     term: str
-    """The term as a formula has it, such as `ns(age, 3)`; for a transform of the target, `log(price)`."""
     kind: FeatureKind | Literal["interaction", "target", "time"]
     before: float
-    """The model's RMSE on rows that are left out, in the target's own units."""
     after: float
-    """That RMSE once the change is made."""
     recipe: Recipe
-    """The model's recipe, with the change made."""
     measure: str = "typical miss"
     """What `before` and `after` are. For a logistic model they are log losses."""
 

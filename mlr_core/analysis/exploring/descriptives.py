@@ -15,6 +15,7 @@ from mlr_core.analysis.exploring.outliers import Box
 from mlr_core.base import limits, text
 from mlr_core.base.errors import LimitError, unknown_name
 from mlr_core.base.parallel import in_parallel
+from mlr_core.base.public import Shown
 from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, labels_of, numbers_of
 from mlr_core.choices.recipe import Kind, Preparing
 from mlr_core.data.capabilities import frame_for
@@ -46,17 +47,30 @@ class Scatter:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description:
-    """Descriptive statistics of a table's columns, and the correlations among its numbers.
+class Description(Shown):
+    """Descriptive statistics of a table's columns, and the correlations among its numbers, from `Study.describe`.
 
     Each column is summarised over all the rows that have it, and each correlation over all that have both columns.
+
+    Attributes
+    ----------
+    groups : dict of Description
+        The description of each level of `by`, in order. The rows where it is blank are the last group.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> list(study.describe(by="State").groups)
+    ['California', 'Florida', 'New York']
     """
+
+    _public = "columns levels correlations groups"
 
     frame: pd.DataFrame
     kinds: dict[str, Kind]
     by: str | None = None
     groups: dict[str, "Description"] = field(default_factory=dict)
-    """The description of each level of `by`, in order. The rows where it is blank are the last group."""
     _summaries: dict[str, dict[str, float | str]] = field(default_factory=dict)
     _has_times_cache: dict[str, bool] = field(default_factory=dict)
 
@@ -261,10 +275,6 @@ class Description:
     def _commonest_levels(self, name: str, most: int = _MOST_LEVELS_SHOWN) -> str:
         ranked = sorted(self.levels.get(name, {}).items(), key=lambda pair: -pair[1])
         return text.listing((f"{level} ({rows:,})" for level, rows in ranked), most=most)
-
-    def __repr__(self) -> str:
-        parts = {level: part.written_columns() for level, part in self.groups.items()}
-        return repr(pd.concat(parts) if parts else self.written_columns())
 
 
 def _date_text(moment: object) -> str:

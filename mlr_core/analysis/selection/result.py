@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.notes import Note
+from mlr_core.base.public import Plotted
 from mlr_core.choices.recipe import Recipe, Search
 from mlr_core.model.fitting import TermPool
 
@@ -50,8 +51,31 @@ class Subsets:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection:
-    """The result of a search: the chosen terms and model, and the steps that led to them."""
+class Selection(Plotted):
+    """The result of `Study.select`: the chosen terms and model, and the steps that led to them.
+
+    Attributes
+    ----------
+    steps : tuple of SearchStep
+        Each has the `term` that was added or removed, its `p` and a `sentence`.
+    ending : str
+        Why the search stopped where it did.
+    subsets : Subsets or None
+        For "best": the `ranking` of the best models, and the best one `by_size`.
+    penalties : DataFrame or None
+        The lasso's path, from the largest penalty: penalty, terms (how many), error (mean squared), se and chosen.
+    proven : bool
+        False if the search was cancelled or ran out of time before these terms were certain.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> study.select("backward").summary
+    'Backward elimination by p-value kept 1 of 4 terms: “R&D Spend”.'
+    """
+
+    _public = "model terms recipe steps summary ending notes proven subsets penalties model_at recipe_at"
 
     search: Search
     pool: TermPool
@@ -60,13 +84,10 @@ class Selection:
     """The terms before the first step."""
     steps: tuple[SearchStep, ...]
     ending: str
-    """Why the search stopped where it did."""
     notes: tuple[Note, ...] = ()
     subsets: Subsets | None = None
     penalties: pd.DataFrame | None = None
-    """The lasso's path, from the largest penalty: penalty, terms (how many), error (mean squared), se, chosen."""
     proven: bool = True
-    """False if the search was cancelled or ran out of time before these terms were certain."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -93,13 +114,44 @@ class Selection:
         return self.steps[step - 1].terms if step else self.start
 
     def model_at(self, step: int) -> Model:
-        """Return the model after that many steps."""
+        """Fit the model as it was after some steps.
+
+        Parameters
+        ----------
+        step : int
+            The number of steps, where 0 is the start.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+        >>> study.select("forward").model_at(1).terms
+        ['R&D Spend']
+        """
         return Model.of(self.pool.under(self.recipe_at(step)))
 
     def recipe_at(self, step: int) -> Recipe:
-        """Return the recipe of the model after that many steps.
+        """Give the recipe of the model after some steps. Validation then replays the search only that far.
 
-        It records that the search stopped there, so validation replays the search only that far.
+        Parameters
+        ----------
+        step : int
+            The number of steps, where 0 is the start.
+
+        Returns
+        -------
+        Recipe
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+        >>> study.with_recipe(study.select("backward").recipe_at(1)).model.terms
+        ['R&D Spend', 'Marketing Spend', 'State']
         """
         search = self.search if step == len(self.steps) else self.search.but(steps=step)
         return self._recipe_with(self.terms_at(step), search)
@@ -137,6 +189,3 @@ class Selection:
             prediction = "the same value" if self.pool.intercept else "zero"
             return f"{method} kept no term, so the model predicts {prediction} for every row."
         return f"{method} kept {chosen}: {text.names(self.terms)}."
-
-    def __repr__(self) -> str:
-        return f"<Selection {self.summary}>"

@@ -1,11 +1,16 @@
 """The immutable, hashable, JSON-serialisable value that every choice and learned fact is built on."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from inspect import Parameter, Signature
+from typing import Any, Self, TypeVar
 
 import pydantic
 
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, MlrError
+from mlr_core.base.public import UNSET
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def _failing_fast(schema: Any) -> Any:
@@ -51,3 +56,17 @@ class Frozen(pydantic.BaseModel):
     def but(self, **changes: Any) -> Self:
         """A checked copy with some fields changed."""
         return self.of(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
+
+
+def takes_fields_of(part: type[Frozen]) -> Callable[[Method], Method]:
+    """Give a method the signature in which its `**changes` are spelled out as a part's fields, with their types."""
+
+    def spelled_out(method: Method) -> Method:
+        signature = Signature.from_callable(method)
+        named = {name: each for name, each in signature.parameters.items() if each.kind is not Parameter.VAR_KEYWORD}
+        for name, field in part.model_fields.items():
+            named.setdefault(name, Parameter(name, Parameter.KEYWORD_ONLY, default=UNSET, annotation=field.annotation))
+        vars(method)["__signature__"] = signature.replace(parameters=list(named.values()))
+        return method
+
+    return spelled_out

@@ -14,6 +14,7 @@ from mlr_core.base import limits, text
 from mlr_core.base.errors import ReadError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_ahead
+from mlr_core.base.public import Public
 from mlr_core.choices.recipe import Reading
 from mlr_core.data.partitions.layout import BlockFacts, Blocks
 from mlr_core.reading import read_blocks
@@ -24,8 +25,27 @@ _BLOCK_CELLS = 2_000_000
 _TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
 
-class FileBlocks(Blocks):
-    """A source that reads a large file, or a folder of files in the order of their names, a block at a time."""
+class FileBlocks(Blocks, Public):
+    """A large file, or a folder of files in the order of their names, that a `Study` reads a block at a time.
+
+    Parameters
+    ----------
+    path : str or Path
+        A CSV or Parquet file, or a folder of them.
+    reading : Reading, optional
+        Overrides for what the reader would guess.
+    rows_per_block : int, optional
+        By default, this goes by the number of columns.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> mlr.samples.startups().to_csv("startups.csv", index=False)
+    >>> mlr.Study(mlr.FileBlocks("startups.csv"), "Profit").fit().n
+    50
+    """
+
+    _public = "name files kinds notes questions"
 
     def __init__(
         self, path: str | PathLike[str], reading: Reading | None = None, *, rows_per_block: int | None = None

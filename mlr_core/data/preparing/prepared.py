@@ -11,6 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Public
 from mlr_core.base.values import labels_of
 from mlr_core.choices.recipe import Preparing
 from mlr_core.data.capabilities import frame_for, require
@@ -31,8 +32,10 @@ from mlr_core.reading import Source, Table, check_answered
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class Prepared(Public):
     """A source with all that preparing learned from it: the design, the rows in use and what was set aside."""
+
+    _public = "ledger counts set_aside notes"
 
     source: Source
     choices: Preparing

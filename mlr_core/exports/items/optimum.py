@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
@@ -68,16 +68,18 @@ class Optimum(Item):
         )
 
     def answer(self, context: Context) -> Answer:
-        model = context.model
-        solved = self.solve(context)
+        return self.written(self.solve(context))
+
+    def written(self, solved: Solved) -> Answer:
+        """What `Model.solve` found for this question, in a sentence and a table."""
+        model = cast(Model, solved.model)
         sentences = [decisions.decision_sentence(model, solved)]
         sentences += [note for note in solved.notes if note.code == "not_reached"]
         sentences.append(case_words.caution(model, solved.status, "This plan"))
         for target, other in solved.also.items():
             if not sentences[-1]:
-                sentences.append(
-                    case_words.caution(context.models[target].labelled(model.labels), other.status, "This plan")
-                )
+                other_model = cast(Model, solved.models[target]).labelled(model.labels)
+                sentences.append(case_words.caution(other_model, other.status, "This plan"))
         table = decisions.decision_table(model, solved, ("Before", "Proposed"))
         notes = list(_terms_of(model, solved))
         return Answer(

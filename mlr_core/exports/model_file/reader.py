@@ -39,7 +39,27 @@ def is_model_file(data: bytes) -> bool:
 
 
 def load_model(source: FilePath | bytes, *, name: str | None = None) -> Model:
-    """Open a model that predicts as the saved one did. Anything but a sound model file is a ModelFileError."""
+    """Open a model that predicts as the saved one did. Anything but a sound model file is refused.
+
+    Parameters
+    ----------
+    source : str, Path or bytes
+        The model file, or its content.
+    name : str, optional
+        What to call the file in a refusal.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.save_model(model, "model.json")
+    >>> mlr.load_model("model.json").terms
+    ['R&D Spend', 'State']
+    """
     if not name and not isinstance(source, bytes):
         name = Path(source).name
     subject = text.quoted(name) if name else "The file"

@@ -27,7 +27,25 @@ from mlr_core.questions.region import Region
 
 
 def save_model(model: Model, path: FilePath, *, all_candidates: bool = False, allow_rare_rows: bool = False) -> None:
-    """Save a model file, replacing an existing file whole or not at all. The data's file is never replaced."""
+    """Save a model as JSON, without its rows. An existing file is replaced whole or not at all, and the data never.
+
+    Parameters
+    ----------
+    model : Model
+        The model to save.
+    path : str or Path
+        The file to write.
+    all_candidates : bool
+        Also keep what is needed to switch the study's other terms on without the data.
+    allow_rare_rows : bool
+        Accept that a row of the data could be recovered from the file. Without this such a file is refused.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.save_model(model, "model.json")
+    """
     data = model_bytes(model, all_candidates=all_candidates, allow_rare_rows=allow_rare_rows)
     save(data, path, [model.origin.name])
 

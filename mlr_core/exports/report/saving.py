@@ -17,6 +17,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, unknown_name
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Public
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.exports import formats, scripts
 from mlr_core.exports.files import FilePath, check_outputs, namesake, replacing
@@ -62,25 +63,46 @@ _PARTIAL_ENDINGS = (".xlsx", ".md", ".tex")
 """Without a style or sections, these give the workbook or the coefficient table in place of the whole report."""
 
 
-class Report:
+class Report(Public):
     """What someone else needs to use and check a model. Each part is worked out when it is first needed.
 
     Parameters
     ----------
-    subject : a Model, a Study (its current model), or what `study.select` returned
-    title : by default the question that the report answers
-    labels, units : by column, what a reader sees in place of its name, and the unit of its values
-    style : full (a manager's page, then the evidence), page (one page, led by any decision) or apa; with one, .md,
-        .tex and .xlsx are that document too
-    sections : those to have, by their names in `SECTIONS`
-    scenarios : cases by name, to predict on the first page
-    questions : charts and answers from `mlr_core.exports.items`, or what `model.solve` returned, in order
-    models : those of other targets, which the conditions of a goal seek speak of
-    compared : what `compare` returned
-    selection : the search behind the model, to save running it again
-    validation : what `validate` returned for the model
-    allow_rare_rows : accept that a row of the data could be recovered from the files; without it they are refused
+    subject : Model, Study or Selection
+        The model to report on. A study stands for its current model.
+    title : str
+        By default, the question that the report answers.
+    labels, units : dict of str, optional
+        By column, what a reader sees in place of its name, and the unit of its values.
+    style : {"full", "page", "apa"}, optional
+        A manager's page and then the evidence; one page, led by any decision; or a paper's results. With a style,
+        .md, .tex and .xlsx are that document too.
+    sections : list of str, optional
+        The sections to have, such as "summary", "coefficients" and "checks".
+    scenarios : dict of dict, optional
+        Cases by name, to predict on the first page.
+    questions : list
+        Items of `mlr_core.exports.items`, or what `Model.solve` or `Study.mediation` returned, in order.
+    models : list of Model
+        Models of other targets, which the conditions of a goal seek speak of.
+    compared : ComparedModels, optional
+        What `compare` returned.
+    selection : Selection, optional
+        The search behind the model, to save running it again.
+    validation : Validation, optional
+        What `validate` returned for the model.
+    allow_rare_rows : bool
+        Accept that a row of the data could be recovered from the files. Without this such files are refused.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.Report(model, title="What drives profit?", units={"Profit": "$"}).document.title
+    'What drives profit?'
     """
+
+    _public = "save html document model"
 
     def __init__(
         self,
@@ -137,6 +159,19 @@ class Report:
             check_shareable(model, allow_rare_rows=self.allow_rare_rows)
 
     def html(self) -> str:
+        """Write the report as one web page that needs no other file.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> "R&amp;D Spend" in mlr.Report(model, sections=["summary"]).html()
+        True
+        """
         return formats.written(self.document, ".html").decode()
 
     @one_blas_thread()
@@ -167,7 +202,28 @@ class Report:
         return zipped(self.files(name))
 
     def save(self, path: FilePath, *, allow_rare_rows: bool = False) -> list[Path]:
-        """Save the report in the format that the name ends in, and return the paths of the files written."""
+        """Save the report in the format that the name ends in.
+
+        Parameters
+        ----------
+        path : str or Path
+            .html or .docx for the report; .xlsx for the workbook; .md, .tex or .csv for the table of coefficients;
+            .R or .py for a script.
+        allow_rare_rows : bool
+            Accept that a row of the data could be recovered from the file.
+
+        Returns
+        -------
+        list of Path
+            The file and, for a script, the table that it reads.
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> [path.name for path in mlr.Report(model).save("coefficients.md")]
+        ['coefficients.md']
+        """
         report = copy.copy(self)
         report.allow_rare_rows |= allow_rare_rows
         return write_report(report, [path], [namesake(path, self.model.origin.name)])

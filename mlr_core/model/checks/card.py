@@ -9,6 +9,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.base.parallel import one_blas_thread
+from mlr_core.base.public import Shown
 from mlr_core.data import capabilities
 from mlr_core.model.checks import collinearity, equal_variance, independence, linearity, normality, outliers
 from mlr_core.model.checks.influence import Influence
@@ -24,14 +25,31 @@ _EXACT_MESSAGE = "The fit is exact, so there are no residuals to judge."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ReportCard:
-    """A verdict on each assumption of one model, with the rows that influence it most."""
+class ReportCard(Shown):
+    """A verdict on each assumption of one model, from `report_card`. ``card["normality"]`` gives one check by name.
+
+    Attributes
+    ----------
+    checks : tuple of Check
+        The six checks.
+    influence : Influence or None
+        Each row's influence on the fit; None for a model without its rows.
+    influential : DataFrame
+        The flagged rows and the most influential one, by source row number: cooks_d, leverage and studentized.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> [check.name for check in mlr.report_card(model).checks]
+    ['linearity', 'equal_variance', 'normality', 'independence', 'collinearity', 'outliers']
+    """
+
+    _public = "checks tests worst influential influence notes"
 
     checks: tuple[Check, ...]
     influence: Influence | None = None
-    """Each row's influence on the fit; None for a model without its rows."""
     influential: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(index=pd.Index([], name="row")))
-    """The flagged rows and the most influential one, by source row number: cooks_d, leverage and studentized."""
     suspects: tuple[int, ...] = ()
     """The rows behind the outlier check's warn or fail, the worst first."""
     notes: tuple[Note, ...] = ()
@@ -49,8 +67,10 @@ class ReportCard:
         """The check that most needs a look."""
         return max(self.checks, key=lambda check: (check.flagged and not check.allowed_for, SEVERITY[check.verdict]))
 
-    def __repr__(self) -> str:
-        return "\n".join(f"{check.title}: {check.standing}. {check.message}" for check in self.checks)
+    def __str__(self) -> str:
+        """A line for each check, since a table of sentences is too wide as text."""
+        lines = (f"{check.title}: {check.standing}. {check.message}" for check in self.checks)
+        return "\n".join(map(text.for_terminal, [*lines, *self.notes]))
 
 
 def without_rows(fit: FitResult, reason: str) -> ReportCard:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mlr_core.base import text
+from mlr_core.base.public import Public
 from mlr_core.data.capabilities import FamilyName
 from mlr_core.model.fitting.family import LINEAR, CheckName, Family
 
@@ -54,18 +55,35 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Check:
-    """The verdict on one assumption, with its message and the tests behind it."""
+class Check(Public):
+    """The verdict on one assumption, with its message and the tests behind it.
+
+    Attributes
+    ----------
+    verdict : {"ok", "warn", "fail", "unknown"}
+    message : str
+        One sentence on this data, and what it does to the conclusions.
+    terms : tuple of str
+        The terms at fault, the worst first.
+    allowed_for : bool
+        Whether the assumption is broken, but the chosen standard errors do not rely on it.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), formula="Profit ~ x", compute={"x": "`R&D Spend` ^ 3"})
+    >>> mlr.report_card(study.fit())["linearity"].verdict
+    'fail'
+    """
+
+    _public = "name title verdict message allowed_for tests terms"
 
     name: CheckName
     verdict: Verdict
     message: str
-    """One sentence on this data, and what it does to the conclusions."""
     tests: tuple[Test, ...] = ()
     terms: tuple[str, ...] = ()
-    """The terms at fault, the worst first."""
     allowed_for: bool = False
-    """The assumption is broken, but the chosen standard errors do not rely on it."""
     group: str | None = None
     """The column within whose levels the residuals are alike."""
     family: Family = field(default=LINEAR, repr=False)

@@ -17,6 +17,7 @@ from scipy.linalg import lapack
 from mlr_core.base import text
 from mlr_core.base.errors import DataError
 from mlr_core.base.parallel import in_parallel, one_blas_thread
+from mlr_core.base.public import Public
 from mlr_core.base.values import At, Floats, numbers_of
 from mlr_core.data.preparing import Design, Encoder, Prepared, RowRules
 from mlr_core.data.preparing.encoding import count_of
@@ -38,13 +39,32 @@ SWALLOWED_SHARE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
-    """A summary of some rows that is enough for any least-squares fit to them."""
+class Factor(Public):
+    """A summary of some rows that is enough for any least-squares fit to them.
+
+    Attributes
+    ----------
+    r : ndarray
+        Square and upper triangular; RᵀR = AᵀWA, where A is [1 | X | y] less `shift` and W holds the weights.
+    shift : ndarray
+        Near each column's mean, so that large values cost no digits; 0 for the ones.
+    rows : int
+        The number of rows.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> import numpy as np
+    >>> columns = np.array([[1.0, 0, 1], [1, 1, 3], [1, 2, 5]])
+    >>> r = mlr.Factor(np.linalg.qr(columns, mode="r"), shift=np.zeros(3), rows=3).r
+    >>> np.linalg.solve(r[:2, :2], r[:2, 2]).round(9).tolist()
+    [1.0, 2.0]
+    """
+
+    _public = "r shift rows merge"
 
     r: Floats
-    """Square and upper triangular; RᵀR = AᵀWA, where A is [1 | X | y] less `shift` and W holds the weights."""
     shift: Floats
-    """Near each column's mean, so that large values cost no digits; 0 for the ones."""
     rows: int
     log_weights: float = 0.0
     """Σ log w, which the likelihood needs."""
@@ -68,7 +88,25 @@ class Factor:
         return replace(self, r=r, shift=shift)
 
     def merge(self, other: "Factor") -> "Factor":
-        """The factor of both sets of rows."""
+        """Give the factor of this one's rows and another's together.
+
+        Parameters
+        ----------
+        other : Factor
+            A factor of the same columns.
+
+        Returns
+        -------
+        Factor
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> import numpy as np
+        >>> factor = mlr.Factor(np.eye(3), shift=np.zeros(3), rows=3)
+        >>> factor.merge(factor).rows
+        6
+        """
         if not self.rows:
             return other
         r = _merge_triangles([self.r, other.shifted(self.shift).r])

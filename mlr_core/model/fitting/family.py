@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, cast
 import numpy as np
 from scipy import special
 
+from mlr_core.base.public import Shown
 from mlr_core.base.values import Flags, Floats
 from mlr_core.data.capabilities import FamilyName
 
@@ -26,9 +27,32 @@ _CERTAIN_LOG_ODDS = 50.0
 """Lower log-odds than minus this give a probability of exactly 0."""
 
 
-@dataclass(frozen=True)
-class FitStatistics:
-    """The figures of fit. NaN stands for one that does not exist. Without an intercept R² is uncentred."""
+@dataclass(frozen=True, repr=False)
+class FitStatistics(Shown):
+    """The figures of fit, from `Model.fit`. NaN stands for one that does not exist.
+
+    Attributes
+    ----------
+    r2, adj_r2, sigma : float
+        R², adjusted R² and the residual standard deviation. Without an intercept R² is uncentred.
+    f, p, df_model, df_residual : float
+        The overall test of the terms.
+    aic, bic : float
+        The information criteria, as R counts them.
+    within_r2 : float
+        The R² of what absorbed effects leave. The other figures count those effects, but F tests only the terms.
+    deviance, null_deviance, pseudo_r2 : float
+        For a logistic model. McFadden's R² is the share of the null deviance that the terms remove.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> round(model.fit.adj_r2, 3), model.fit.df_residual
+    (0.918, 46)
+    """
+
+    _public = "r2 adj_r2 within_r2 sigma f p aic bic df_model df_residual deviance null_deviance pseudo_r2"
 
     r2: float
     adj_r2: float
@@ -40,11 +64,9 @@ class FitStatistics:
     df_model: int
     df_residual: int
     within_r2: float
-    """The R² of what absorbed effects leave. The other figures count those effects, but F tests only the terms."""
     deviance: float = math.nan
     null_deviance: float = math.nan
     pseudo_r2: float = math.nan
-    """McFadden's: the share of the null deviance that the terms remove. These three are for a logistic model."""
 
 
 class FitTotals(NamedTuple):

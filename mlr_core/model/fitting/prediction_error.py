@@ -4,24 +4,43 @@ import math
 from dataclasses import dataclass
 
 from mlr_core.base import text
+from mlr_core.base.public import Shown
 
 
-@dataclass(frozen=True)
-class PredictionError:
-    """How far a model misses rows that it has not seen, in the target's own units, with how that was measured."""
+@dataclass(frozen=True, repr=False)
+class PredictionError(Shown):
+    """How far a model misses rows that it has not seen, in the target's own units, with how that was measured.
+
+    Attributes
+    ----------
+    rmse, mae : float
+        The root mean squared error and the mean absolute error.
+    r2 : float
+        The R² of the same predictions, on the scale of the model's own R².
+    log_loss, auc, brier : float
+        The figures for probabilities, whose `rmse` is the root of the Brier score; NaN for other predictions.
+    method : str
+        A few words on how the figures were reached, such as 'leaving out whole “firm” clusters'.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> model.prediction_error
+    Prediction error: RMSE 10,736, MAE 8,222 (leaving out each row).
+    """
+
+    _public = "rmse mae r2 log_loss auc brier method sentence"
 
     rmse: float
     mae: float
     method: str
-    """A few words on how the figures were reached, such as 'leaving out whole “firm” clusters'."""
     r2: float = math.nan
-    """The R² of the same predictions, on the scale of the model's own R²."""
     measured: bool = True
     """False where no rows could be left out, so that the figures come from σ."""
     log_loss: float = math.nan
     auc: float = math.nan
     brier: float = math.nan
-    """These three are for probabilities. Their `rmse` is the root of the Brier score."""
 
     @property
     def of_probabilities(self) -> bool:

@@ -1,7 +1,6 @@
 """A document's blocks as HTML, for a notebook, the app or a whole page."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from html import escape
 from itertools import zip_longest
 
@@ -9,24 +8,12 @@ from mlr_core.model.printing.document import Block, Column, Figure, Items, Parag
 from mlr_core.model.printing.styled import joined, marked_up
 
 _ROWS_KEPT_TOGETHER = 20
-_MOST_NOTEBOOK_ROWS = 60
 _SIDES = {"left": "words", "center": "centred", "right": None}
 
 
 def html_of(blocks: Iterable[Block], level: int = 2) -> str:
     """The blocks as HTML. `level` is the heading level of the outermost sections."""
     return "\n".join(_block(block, level) for block in blocks)
-
-
-def notebook_html(table: Table, equation: str = "") -> str:
-    """A table as HTML for a notebook. Under an equation, a long table is cut short."""
-    hidden = len(table) - _MOST_NOTEBOOK_ROWS
-    if equation and hidden > 0:
-        first = [replace(column, cells=column.cells[:_MOST_NOTEBOOK_ROWS]) for column in table.columns]
-        table = Table(first, notes=[f"{hidden:,} more are in .coefficients.", *table.notes])
-    body = html_of([Paragraph(equation, "equation"), table] if equation else [table])
-    # These classes keep MathJax from reading the dollar signs in a name.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _block(block: Block, level: int) -> str:
