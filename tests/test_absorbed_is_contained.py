@@ -18,6 +18,7 @@ NAME_THE_CHOICE = {
     "mlr_core/choices/recipe/editing.py": "edits that keep the field in step with the columns",
     "mlr_core/analysis/study.py": "the option in Python",
     "mlr_core/analysis/study_setup.py": "the option in Python",
+    "mlr_core/notebook/models.py": "the words for a column's role",
     "mlr_app/cli/fit_options.py": "the option of the command",
     "mlr_core/project/building.py": "the | of a formula typed in the app",
     "mlr_core/project/term_edits.py": "the menu items",

@@ -55,10 +55,12 @@ def test_the_reference_shows_real_names_and_parameters(heading, owner):
     table = (ROOT / "docs/python.md").read_text("utf-8").partition(f"| {heading} |")[2].partition("\n\n")[0]
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE))
     listed = dict(re.findall(r"`(\w+)(?:\((.*?)\))?`", first_cells))
-    assert set(listed) == set(mlr.__all__) if owner is mlr else len(listed) > 5
+    study = mlr.Study(samples.startups(), "Profit")
+    made = {mlr: mlr, mlr.Study: study, mlr.Model: study.model}[owner]
+    assert set(listed) == {name for name in dir(made) if not name.startswith("_")}
     for name, parameters in listed.items():
-        found = getattr(owner, name)
-        assert not parameters or set(parameters.split(", ")) <= set(inspect.signature(found).parameters), name
+        if parameters:
+            assert set(parameters.split(", ")) <= set(inspect.signature(getattr(made, name)).parameters), name
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ class Model(ForecastingFit, Shown):
     {'Intercept': 51793.14, 'R&D Spend': 0.78, 'State[Florida]': -519.14, 'State[New York]': 2254.61}
     """
 
-    _public = "summary plot equation notes solve back_test"
+    _public = "summary plot equation notes solve back_test to_sql to_python"
 
     @property
     def column_names(self) -> list[str]:

@@ -24,7 +24,7 @@ class Study(StudyPool, Shown):
 
     Parameters
     ----------
-    data : path, DataFrame, Table or FileBlocks
+    data : path, DataFrame, dict of lists, Table or FileBlocks
         A file, or a frame of pandas, Polars, Arrow, DuckDB or Dask. `FileBlocks` reads a path in bounded memory.
     target : str, optional
         The column to explain.

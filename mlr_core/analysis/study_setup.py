@@ -22,7 +22,7 @@ from mlr_core.data.series import with_order
 from mlr_core.model.fitting.named_dummies import with_named_dummies
 from mlr_core.reading import Frame, Source, Table, as_pandas
 
-Data = Source | Frame | str | os.PathLike[str]
+Data = Source | Frame | Mapping[str, Any] | str | os.PathLike[str]
 
 
 class Setup:
@@ -120,7 +120,7 @@ class Setup:
 
 
 def _as_source(given: Data, recipe: Recipe) -> Source:
-    data = as_pandas(given)
+    data = _frame_of(given) if isinstance(given, Mapping) else as_pandas(given)
     if isinstance(data, pd.DataFrame):
         return Table.from_frame(data, reading=recipe.reading)
     if isinstance(data, str | os.PathLike):
@@ -136,6 +136,13 @@ def _as_source(given: Data, recipe: Recipe) -> Source:
             f"A study needs a Table, a path, or a frame of pandas, Polars, Arrow or DuckDB, not {type(data).__name__}."
         )
     return cast(Source, data)
+
+
+def _frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(dict(columns))
+    except ValueError:
+        raise ChoiceError("A dict of columns needs a list for each, all equally long.") from None
 
 
 def names_in(names: Iterable[str]) -> list[str]:

@@ -138,7 +138,7 @@ def _selection(selection: Selection) -> Iterator[Block]:
     try:
         yield from models.model_blocks(selection.model)
     except MlrError as refusal:
-        yield Paragraph(str(refusal))
+        yield Paragraph(refusal.sentence)
 
 
 def _validation(validation: Validation) -> Iterator[Block]:

@@ -111,7 +111,7 @@ def study_blocks(study: Study) -> Iterator[Block]:
     try:
         prepared = study.prepared
     except MlrError as refusal:
-        yield Section(title, [Paragraph(str(refusal))])
+        yield Section(title, [Paragraph(refusal.sentence)])
         return
     rows = Paragraph(_rows_sentence(prepared))
     yield Section(title, [rows, _uses_table(prepared), Items([*study.source.notes, *prepared.notes], "quiet")])

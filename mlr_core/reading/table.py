@@ -210,6 +210,7 @@ class Table(Shown):
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
+        """Each column's kind: number, category, date or text."""
         return {str(name): kind_of(column) for name, column in self.frame.items()}
 
     @cached_property

@@ -64,10 +64,12 @@ class BackTest(Shown):
 
     @property
     def rmse(self) -> float:
+        """The root mean squared error of the model's forecasts."""
         return Accuracy.of(self.predictions).rmse
 
     @property
     def mae(self) -> float:
+        """The mean absolute error of the model's forecasts."""
         return Accuracy.of(self.predictions).mae
 
     @property

@@ -12,6 +12,8 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core import samples
+from mlr_core.exports.model_file import model_bytes
+from mlr_core.exports.resuming import rerun
 
 SIZES = ["small", "medium", "large"]
 FORMULA = "y ~ x + visits + price + size + town + member + opened"
@@ -149,9 +151,20 @@ def test_true_and_false_with_blanks_serve_as_a_number():
         (pl.DataFrame({"y": pl.Series([1], dtype=pl.Int128)}), "Int128"),
         (pa.table({}), "no columns"),
         (pa.table({"y": pa.array([], pa.float64()), "x": pa.array([], pa.string())}), "rows"),
+        ({"y": [1, 2, 3], "x": [1, 2]}, "equally long"),
         (np.ones((3, 2)), "not ndarray"),
     ],
 )
 def test_what_is_no_table_is_refused_with_the_cause(data, cause):
     with pytest.raises(mlr.MlrError, match=cause):
         mlr.Study(data, "y").fit()
+
+
+def test_a_dict_of_columns_goes_in():
+    model = mlr.Study({"x": [1, 2, 3, 4], "y": [3, 5, 7, 9]}, "y").fit()
+    assert model.coefficients.estimate.tolist() == pytest.approx([1, 2])
+
+
+def test_a_saved_model_runs_again_on_a_stream_that_is_good_for_one_reading():
+    opened = mlr.load_model(model_bytes(mlr.Study(samples.startups(), "Profit").fit()))
+    assert rerun(opened, pa.table(samples.startups(80)).to_reader()).study.model.n == 80

@@ -50,7 +50,7 @@ def test_every_kind_of_result_is_tried(tmp_path):
     tried = {
         kind for result in [*others, *(results.result(*case) for case in results.CASES)] for kind in type(result).mro()
     }
-    assert {kind for kind in kinds_under(Shown) if kind.__module__.startswith("mlr_core")} <= tried
+    assert {kind for kind in kinds_under(Shown) if not issubclass(kind, mlr.Table)} <= tried
 
 
 def test_a_summary_has_the_estimates_the_error_the_checks_and_what_became_of_the_rows():

@@ -91,10 +91,12 @@ class Selection(Plotted):
 
     @property
     def terms(self) -> tuple[str, ...]:
+        """The chosen terms."""
         return self.terms_at(len(self.steps))
 
     @cached_property
     def model(self) -> Model:
+        """The model of the chosen terms."""
         return Model.of(self.pool, self.terms)
 
     @property
@@ -183,6 +185,7 @@ class Selection(Plotted):
 
     @property
     def summary(self) -> str:
+        """What the search kept, in one sentence."""
         chosen = f"{len(self.terms):,} of {text.count(len(self.pool.candidates), 'term')}"
         method = self.search.label + ("" if self.proven else " (not proven)")
         if not self.terms:

@@ -206,6 +206,7 @@ class FitResult:
 
     @property
     def n(self) -> int:
+        """The number of rows in use."""
         return self.solution.rows
 
     @property
