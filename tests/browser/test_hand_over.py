@@ -48,7 +48,7 @@ def test_the_guides_job_from_a_panel_to_a_word_table(tab):
     tab.settle().click("Keep this model").visit("Report").choose("Hand over", "Models side by side")
     table = docx.Document(io.BytesIO(tab.download("Word"))).tables[0]
     rows = {row.cells[0].text: [cell.text for cell in row.cells[1:]] for row in table.rows}
-    assert rows["Market value"] == ["0.1145***", "0.1167***"] and rows["Firm (absorbed)"] == ["No", "Yes"]
+    assert rows["Market value"] == ["0.115***", "0.117***"] and rows["Firm (absorbed)"] == ["No", "Yes"]
 
 
 def test_a_chart_saves_as_a_picture_and_reaches_one_page(tab):

@@ -2,14 +2,15 @@
 
 `ar1` takes the slope of each residual on the one before it, again and again until it settles (Prais and Winsten). The
 rate of `level` maximises the restricted likelihood. Rates of carry-over minimise the squared errors, one after another.
+On a large table the rates come from a part of it, and the coefficients from all of it.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from mlr_core import progress
 from mlr_core.base.values import At, Floats, Positions, numbers_of
@@ -20,27 +21,38 @@ from mlr_core.data.preparing.definition import Definition
 from mlr_core.data.preparing.demeaning import solve_effects
 from mlr_core.data.preparing.design import Design, DesignColumn
 from mlr_core.data.preparing.encoding import Encoder
-from mlr_core.data.series import SerialErrors
+from mlr_core.data.series import SerialErrors, Timeline
 from mlr_core.data.series.serial import MAX_CORRELATION, MAX_SMOOTHING
 
 _MAX_ROUNDS = 100
 _MAX_SWEEPS = 8
 _SETTLED_CORRELATION = 1e-7
 _SETTLED_RATE = 0.004
-_RANK_TOLERANCE = 1e-9
+_RANK_TOLERANCE = 1e-12
+_MOST_ROWS = 20_000
+_MOST_CELLS = 500_000
 _GRID_STEPS = (0.1, 0.02, 0.005, 0.001)
+
+
+def _whitener(columns: Floats) -> tuple[Floats, float]:
+    """A matrix that turns some columns into an orthonormal basis of their span, and log det XᵀX.
+
+    Cross-products lose digits, but keep far more than a rate needs.
+    """
+    gram = columns.T @ columns
+    lengths = np.sqrt(gram.diagonal())
+    lengths[lengths == 0] = 1
+    values, vectors = np.linalg.eigh(gram / lengths / lengths[:, None])
+    kept = values > _RANK_TOLERANCE
+    whitener = vectors[:, kept] / np.sqrt(values[kept]) / lengths[:, None]
+    return whitener, float(np.log(values[kept]).sum() + 2 * np.log(lengths).sum())
 
 
 def least_squares(matrix: Floats) -> tuple[Floats, float, int]:
     """Regress the last column on the others. Return the slopes, log det XᵀX and the rank."""
     columns = matrix[:, :-1]
-    lengths = np.linalg.norm(columns, axis=0)
-    lengths[lengths == 0] = 1
-    if not columns.size:
-        return np.zeros(0), 0.0, 0
-    scaled = columns / lengths
-    slopes, _, rank, singular = linalg.lstsq(scaled, matrix[:, -1], _RANK_TOLERANCE, check_finite=False)
-    return slopes / lengths, 2 * float(np.log(singular[:rank]).sum() + np.log(lengths).sum()), rank
+    whitener, log_determinant = _whitener(columns)
+    return whitener @ (whitener.T @ (columns.T @ matrix[:, -1])), log_determinant, whitener.shape[1]
 
 
 def _residuals(matrix: Floats, slopes: Floats) -> Floats:
@@ -101,10 +113,14 @@ class RateFitter:
         assert design.series is not None
         self._design = design
         self._frame = frame
-        self._at = at
-        self._columns = [*columns, design.columns[-1]]
+        self._at = at = _rows_for_rates(design.series.timeline(frame, at), np.arange(len(frame))[at], len(columns))
         self._timeline = design.series.timeline(frame, at)
-        self._matrix = Encoder(design, frame, self._columns).matrix(at)
+        matrix = Encoder(design, frame, [*columns, design.columns[-1]]).matrix(at)
+        # The dummies of series that were passed over are constant here.
+        varies = np.ptp(matrix, axis=0) > 0
+        is_needed = [varies[place] or not (column.parts and column.is_dummy) for place, column in enumerate(columns)]
+        self._columns = [*compress(columns, is_needed), design.columns[-1]]
+        self._matrix = matrix[:, [*is_needed, True]]
 
     def serial(self, kind: str) -> SerialErrors:
         """The serial errors of this kind that fit the model's residuals."""
@@ -132,31 +148,44 @@ class RateFitter:
         changing = {before.name, *computing.made_from(before.name, definitions, through_lags=True)}
         moving = [at for at, column in enumerate(self._columns) if any(p.column in changing for p, _ in column.parts)]
 
+        fixed = self._with_equal_errors(np.delete(self._matrix[:, :-1], moving, axis=1), serial)
+        basis = fixed @ _whitener(fixed)[0]
+
         def try_rate(rate: float) -> float:
             definitions[place] = before.with_rate(rate)
             frame = self._frame.assign(**table.recomputed(definitions, changing))
             columns = [self._columns[at] for at in moving]
             self._matrix[:, moving] = Encoder(self._design, frame, columns).matrix(self._at)
-            return self._squared_error(serial)
+            if not np.isfinite(self._matrix[:, moving]).all():  # as for the log of a carry-over that is zero here
+                return math.inf
+            rest = self._with_equal_errors(self._matrix[:, [*moving, -1]], serial)
+            rest -= basis @ (basis.T @ rest)
+            return float(np.square(_residuals(rest, least_squares(rest)[0])).sum())
 
         best = _best_rate(try_rate, MAX_RATE, _GRID_STEPS)
         try_rate(best)
         self._frame = self._frame.assign(**table.recomputed(definitions, changing))
         return abs(best - before.history.rate)
 
-    def _squared_error(self, serial: SerialErrors | None) -> float:
-        matrix = self._matrix
-        if not np.isfinite(matrix).all():  # as for the log of a carry-over that is zero at this rate
-            return math.inf
+    def _with_equal_errors(self, matrix: Floats, serial: SerialErrors | None) -> Floats:
+        """Some columns after the serial errors' filter, the absorbed effects and the weights."""
         if serial:
             matrix = serial.filtered(matrix[self._timeline.order], self._timeline.gaps)
         design = self._design
         weights = numbers_of(self._frame[design.weights])[self._at] if design.weights else np.ones(len(matrix))
-        if design.absorbed:
+        if design.absorbed and matrix.size:
             matrix = _within_levels(matrix, [codes[self._at] for codes in design.levels_in(self._frame)], weights)
-        matrix = matrix * np.sqrt(weights)[:, None]
-        slopes, _, _ = least_squares(matrix)
-        return float(np.square(_residuals(matrix, slopes)).sum())
+        return np.asarray(matrix * np.sqrt(weights)[:, None])
+
+
+def _rows_for_rates(timeline: Timeline, at: Positions, width: int) -> Positions:
+    """The rows `at` or, if they are many, the latest rows of evenly spread series among them."""
+    series = np.unique(timeline.series)
+    step = math.ceil(max(len(at) / _MOST_ROWS, math.sqrt(len(at) * width / _MOST_CELLS)))
+    is_kept = np.isin(timeline.series, series[::step])
+    if is_kept.sum() > _MOST_ROWS:
+        is_kept &= timeline.periods >= np.sort(timeline.periods[is_kept])[-_MOST_ROWS]
+    return at[is_kept]
 
 
 def _within_levels(matrix: Floats, levels: Sequence[Positions], weights: Floats) -> Floats:

@@ -51,8 +51,9 @@ def forecast_of(future: Future, confidence: float, calibration: Calibration | No
 
 
 def is_static(fit: FitResult) -> bool:
-    """Whether a forecast needs no earlier value of the target, and so is a prediction like any other."""
-    return fit.design.serial is None and not fit.own_design.target_lags
+    """Whether a forecast needs no earlier value of the target and has no trend in doubt, as a plain prediction."""
+    design = fit.own_design
+    return design.serial is None and not design.target_lags and not any(coding.slowing for coding in design.codings)
 
 
 def notes_on_forecast(fit: FitResult) -> list[Note]:

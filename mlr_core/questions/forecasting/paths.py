@@ -155,7 +155,7 @@ class Paths:
         own_scales = (1 / np.sqrt(cases.own_weights)).reshape(paths, steps)
         distances = np.arange(steps, dtype=float)
         shock_left = serial.shock_left_after(distances) if serial else (distances == 0) * 1.0
-        sources = self._from_estimates(cases)
+        sources = np.concatenate([self._from_estimates(cases), self._from_slowing()[:, :, None]], axis=2)
         if not self._target_lags():
             variances = np.square(sources).sum(axis=2) + np.cumsum(shock_left**2) * own_scales**2
         else:
@@ -185,6 +185,18 @@ class Paths:
         coded = coded - self._state_left[:, :, None] * self._at_origins(states)[:, None, :]
         of_state = self._state_left * self._at_origins(serial.state_errors(timeline.gaps))[:, None]
         return np.concatenate([coded @ fit.column_space.whitener, of_state[:, :, None]], axis=2)
+
+    def _from_slowing(self) -> Floats:
+        """What a trend that is taken to slow would add at its full pace, in units of σ. That much is in doubt."""
+        fit = self._fit
+        calendar = self._rows.series.calendar
+        doubt = np.zeros(self.at.shape)
+        for coding in fit.own_design.codings:
+            if coding.slowing and fit.sigma:
+                last = calendar.periods_of(np.array(fit.design.input_of[coding.variable.column].high))
+                slope = fit.coefficients.estimate.get(coding.variable.name, 0.0)
+                doubt += slope * (1 - coding.slowing[1]) * (self.periods - last).clip(min=0) / fit.sigma
+        return doubt
 
     def _passed_on(self, sources: Floats, cases: Cases) -> Floats:
         """Add to each step what the errors of earlier steps do to it through the lags of the target."""
