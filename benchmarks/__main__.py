@@ -8,6 +8,7 @@ from benchmarks.timing import row
 PARTS = (
     "fitting",
     "categories",
+    "logistic",
     "checks",
     "selection",
     "reading",

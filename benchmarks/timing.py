@@ -12,15 +12,15 @@ T = TypeVar("T")
 REGRESS = "import sys; from mlr_app.cli import run; sys.exit(run())"
 
 
-def best_of(repeats: int, job: Callable[[], T]) -> tuple[float, T]:
+def best_of(repeats: int, job: Callable[[], T], clock: Callable[[], float] = time.perf_counter) -> tuple[float, T]:
     """The shortest time in seconds, and the job's result."""
     times = []
     for _ in range(repeats):
         result = None
         gc.collect()
-        start = time.perf_counter()
+        start = clock()
         result = job()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 

@@ -68,13 +68,14 @@ def test_swapping_the_event_gives_the_other_probability(seed):
 @pytest.mark.slow
 @for_each_seed
 def test_checks_remedies_and_validation_are_given_or_refused(seed, capsys):
-    study = drawn(seed).study
+    opened = drawn(seed)
+    study = opened.study
     remedies = Remedies(study)
     for check in study.model.report_card.checks:
         assert "nan" not in check.message.split()
         figures_for(study.model, check.name)
         for remedy in remedies[check.name]:
-            assert study.with_recipe(remedy.recipe).model.event == study.model.event or "Absorb" in remedy.label
+            assert opened.edited(remedy.recipe).model.event == study.model.event or "Absorb" in remedy.label
     for part in (mlr.cross_validate, sensitivity, lambda study: stability(study, resamples=3)):
         with suppress(mlr.MlrError):
             assert part(study).sentence

@@ -21,7 +21,7 @@ from mlr_core.base.values import Flags, Floats
 from mlr_core.data import capabilities
 from mlr_core.data.capabilities import Subject
 from mlr_core.data.preparing import Prepared
-from mlr_core.model.fitting import newton, passes
+from mlr_core.model.fitting import guided, newton, passes
 from mlr_core.model.fitting.factor import Factor, triangularise
 from mlr_core.model.fitting.likelihood import FullySeparatedError, Maximum, NotConvergedError, maximise
 from mlr_core.model.fitting.separation import Separation, happening, separation_of
@@ -30,6 +30,7 @@ from mlr_core.model.fitting.solver import Solver
 
 _SAMPLE_ROWS = 20_000
 _SAMPLE_ROWS_PER_COLUMN = 100
+_ROWS_PER_GUIDING_ROW = 8
 _REMEMBERED_CELLS = 2_000_000
 _MOST_REMEMBERED = 200
 _MOST_SUSPECTS = 30
@@ -137,9 +138,8 @@ def solve(solver: Solver, least_squares: Solution, prepared: Prepared | None, su
     capabilities.require("iterating", subject)
     assert prepared is not None
     _require_both_outcomes(solver)
-    rows = passes.rows_in_use(prepared, least_squares.columns, least_squares.shift)
     try:
-        maximum = maximise(rows, least_squares, _start(least_squares, prepared, factor))
+        maximum = _maximum(least_squares, prepared, factor)
     except FullySeparatedError:
         raise _separation_error(solver, least_squares, prepared) from None
     except NotConvergedError as failure:
@@ -186,22 +186,34 @@ def _require_both_outcomes(solver: Solver) -> None:
         )
 
 
-def _start(least_squares: Solution, prepared: Prepared, factor: Factor) -> Floats:
-    """The slopes to start from: by least squares for few rows, else those of a like model or of a sample."""
+def _maximum(least_squares: Solution, prepared: Prepared, factor: Factor) -> Maximum:
+    """Maximise the likelihood: from least squares for few rows, else from a like model or from a sample."""
+    rows = passes.rows_in_use(prepared, least_squares.columns, least_squares.shift)
+    if factor.rows <= 2 * _SAMPLE_ROWS or not least_squares.columns:
+        return maximise(rows, least_squares, first_step(least_squares))
+    most = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * len(least_squares.columns))
+    nearest = _nearest_fit(least_squares, factor)
+    is_guided = least_squares.well_conditioned and factor.rows >= _ROWS_PER_GUIDING_ROW * most
+    if nearest and not is_guided:
+        return maximise(rows, least_squares, _carried_over(nearest, least_squares))
+    sample = _sample(least_squares, prepared, factor, most)
+    if nearest and set(least_squares.columns) <= set(nearest.columns):
+        start = _carried_over(nearest, least_squares)
+    else:
+        start = np.zeros(len(least_squares.columns))
+        if least_squares.intercept:
+            start[0] = special.logit(event_share(factor))
+        start = newton.shrunk_slopes(newton.Problem.of(sample, least_squares), start)
+    return guided.maximise(rows, sample, least_squares, start) if is_guided else maximise(rows, least_squares, start)
+
+
+def _nearest_fit(least_squares: Solution, factor: Factor) -> LogisticSolution | None:
+    """The remembered fit whose columns are most like these, if it has more than half of them."""
     wanted = set(least_squares.columns)
-    most = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * len(wanted))
-    if factor.rows <= 2 * _SAMPLE_ROWS:
-        return first_step(least_squares)
     fitted = [each for each in list(factor.iterated.values()) if isinstance(each, LogisticSolution)]
     alike = [each for each in fitted if each.intercept == least_squares.intercept and each.runaway is None]
     nearest = min(reversed(alike), key=lambda each: len(wanted.symmetric_difference(each.columns)), default=None)
-    if nearest and 2 * len(wanted.intersection(nearest.columns)) > len(wanted):
-        return _carried_over(nearest, least_squares)
-    start = np.zeros(len(wanted))
-    if least_squares.intercept:
-        start[0] = special.logit(event_share(factor))
-    sample = _sample(least_squares, prepared, factor, most)
-    return newton.shrunk_slopes(newton.Problem.of(sample, least_squares), start)
+    return nearest if nearest and 2 * len(wanted.intersection(nearest.columns)) > len(wanted) else None
 
 
 def first_step(least_squares: Solution) -> Floats:

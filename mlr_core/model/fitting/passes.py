@@ -45,6 +45,11 @@ class Held:
 
     pieces: Sequence[Piece]
 
+    @property
+    def weight(self) -> float:
+        """The sum of the rows' weights."""
+        return float(sum(len(piece.y) if piece.weights is None else piece.weights.sum() for piece in self.pieces))
+
     def total(self, work: Callable[[Piece], T], merge: Callable[[T, T], T]) -> T:
         """Do some work on every piece, and merge the results in order."""
         progress.pulse()

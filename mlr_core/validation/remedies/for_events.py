@@ -66,7 +66,9 @@ def _with_levels_merged(study: Study, name: str) -> Recipe | None:
     for largest in np.unique(counts[counts >= counts[is_pure].max()])[:-1]:
         pooled = counts <= largest
         if 0 < with_event[pooled].sum() < counts[pooled].sum():
-            return study.recipe.with_rule(variable.column, merge_below=int(largest) + 1)
+            recipe = study.recipe.with_rule(variable.column, merge_below=int(largest) + 1)
+            merged = study.with_recipe(recipe).candidates
+            return recipe.with_modelling(off=tuple(off for off in recipe.modelling.off if merged.called(off)))
     return None
 
 

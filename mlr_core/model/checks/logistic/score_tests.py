@@ -47,23 +47,24 @@ class CurveTests:
         sizes, directions = np.linalg.eigh(basis.T @ basis)  # in a sample, or under separation, not all ones
         kept = sizes > _MIN_NEW_SHARE
         self._basis = basis @ (directions[:, kept] / np.sqrt(sizes[kept]))
-        self._residuals = rows.weighted_residuals[self.positions]
+        residuals = rows.weighted_residuals[self.positions]
+        self._residuals = residuals - self._basis @ (residuals @ self._basis)
 
     def along(self, values: Floats) -> CurveTest:
         """Test a curve in a value, which is given for the rows at `positions`."""
         columns = _rank_powers(values) * self._root_weights[:, None]
         gram = columns.T @ columns
-        columns -= self._basis @ (self._basis.T @ columns)
-        sizes, directions = np.linalg.eigh(columns.T @ columns)
+        explained_parts = columns.T @ self._basis
+        sizes, directions = np.linalg.eigh(gram - explained_parts @ explained_parts.T)
         is_new = sizes > _MIN_NEW_SHARE * np.trace(gram)
         df = int(is_new.sum())
         if not df:
             return CurveTest()
-        added = columns @ (directions[:, is_new] / np.sqrt(sizes[is_new]))
-        scores = self._residuals @ added
+        whitener = directions[:, is_new] / np.sqrt(sizes[is_new])
+        scores = self._residuals @ columns @ whitener
         statistic = explained = float(scores @ scores)
         if self._is_weighted:  # weights need not be counts, so the scores' variance comes from the rows
-            added *= self._residuals[:, None]
+            added = (columns - self._basis @ explained_parts.T) @ whitener * self._residuals[:, None]
             statistic = min(statistic, float(scores @ np.linalg.lstsq(added.T @ added, scores)[0]))
         size = math.sqrt(max(explained - df, 0) / float(self._root_weights @ self._root_weights))
         return CurveTest(df, statistic, float(special.chdtrc(df, statistic)), size)
