@@ -7,7 +7,7 @@ import pytest
 import mlr_core as mlr
 from mlr_core.base.errors import ChoiceError, DataError
 from mlr_core.choices import transforms
-from mlr_core.data.preparing.summary import median
+from mlr_core.data.preparing.summary import ends_and_median
 from mlr_core.exports.model_file import model_bytes
 from tests.tables import mixed
 
@@ -62,7 +62,7 @@ def test_the_equation_for_reading_has_four_digits_unless_large_terms_cancel():
 def test_the_median_of_many_rows_is_exact(shape, rows):
     values = np.random.default_rng(0).lognormal(size=rows)
     shaped = {"smooth": values, "ties": values.round(), "sorted": np.sort(values), "periodic": np.arange(rows) % 10.0}
-    assert median(shaped[shape]) == np.median(shaped[shape])
+    assert ends_and_median(shaped[shape]) == (shaped[shape].min(), np.median(shaped[shape]), shaped[shape].max())
 
 
 def test_a_misspelt_switch_is_refused():

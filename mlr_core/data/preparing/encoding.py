@@ -91,7 +91,10 @@ def numbers_for(coding: Coding, rows: Block | pd.DataFrame, fill: float | str | 
     if variable.function.takes == "date":
         part = variable.function.apply(block.numbers(variable.column, is_date=True))
         return partial(_numbers_at, part, coding, None)
-    return partial(_numbers_at, block.numbers(variable.column), coding, fill)
+    raw = block.numbers(variable.column)
+    if fill is None and variable.transform is None and raw.dtype == np.float64:  # the commonest case by far
+        return raw.__getitem__
+    return partial(_numbers_at, raw, coding, fill)
 
 
 def coded_values(design: Design, coding: Coding, block: Block | pd.DataFrame, at: At = EVERY_ROW) -> Floats:

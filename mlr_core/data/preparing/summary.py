@@ -12,7 +12,10 @@ import pandas as pd
 from mlr_core.base.values import At, Flags, Floats, Labels
 
 K = TypeVar("K")
-_SAMPLE_ROWS = 10_000
+_SAMPLE_ROWS = 20_000
+_FEWEST_ROWS_TO_BRACKET = 40_000
+_LEAST_STEP = 16
+_BRACKET_DEVIATIONS = 3.3
 _NO_ENDS = {math.inf, -math.inf}
 _CACHE_ROWS = 65_536
 
@@ -41,18 +44,19 @@ class Summary:
     def of_numbers(cls, values: Floats, moments: bool = False) -> "Summary":
         """The summary of some numbers. Their mean and sum of squares are worked out only with `moments`."""
         rows = len(values)
-        low, high = _extent(values)
-        if not math.isfinite(high - low):
+        found = ends_and_median(values)
+        if found is None:
             values = values[np.isfinite(values)]
-            low, high = _extent(values)
-        if not len(values):
+            found = ends_and_median(values)
+        if found is None:
             return cls(blanks=rows)
-        mean, squares = (float(values.mean()), float(values.var() * len(values))) if moments else (0.0, 0.0)
-        whole = _holds_throughout(lambda some: some == np.rint(some), values)
+        low, middle, high = found
+        mean, squares = 0.0, 0.0
+        if moments:
+            mean, squares = float(values.mean()), float(values.var() * len(values))
+        whole = values.dtype.kind == "i" or _holds_throughout(lambda some: some == np.rint(some), values)
         ends_only = _holds_throughout(lambda some: (some == low) | (some == high), values)
-        return cls(
-            len(values), rows - len(values), low, high, median(values), mean, squares, whole=whole, ends_only=ends_only
-        )
+        return cls(len(values), rows - len(values), low, high, middle, mean, squares, whole=whole, ends_only=ends_only)
 
     @classmethod
     def of_labels(cls, labels: Labels, at: At, ordered: bool = False) -> "Summary":
@@ -87,42 +91,60 @@ class Summary:
         return math.sqrt(self.squares / max(self.present - 1, 1))
 
 
-def _extent(values: Floats) -> tuple[float, float]:
-    """The lowest and the highest value, or NaN if any value is. It works in pieces that stay in the cache."""
-    pieces = (values[start : start + _CACHE_ROWS] for start in range(0, len(values), _CACHE_ROWS))
-    ends = np.array([(piece.min(), piece.max()) for piece in pieces] or [(math.inf, -math.inf)])
-    return float(ends[:, 0].min()), float(ends[:, 1].max())
-
-
 def _holds_throughout(test: Callable[[Floats], Flags], values: Floats) -> bool:
     """Whether a test holds for every value. The first few are tried alone, since they nearly always settle it."""
     return bool(test(values[:64]).all() and test(values).all())
 
 
-def median(values: Floats) -> float:
-    """The exact median. A sample brackets it, so that only the few values in between need sorting."""
+def ends_and_median(values: Floats) -> tuple[float, float, float] | None:
+    """The lowest value, the exact median and the highest; None if there are no values, or one is not finite.
+
+    A sample brackets the median, so that one pass, in pieces that stay in the cache, leaves few values to sort.
+    """
     n = len(values)
-    if n < 4 * _SAMPLE_ROWS:
-        return float(np.median(values))
-    sample = values[:: n // _SAMPLE_ROWS]
-    margin = 2 * math.isqrt(len(sample))
-    ends = [len(sample) // 2 - margin, len(sample) // 2 + margin]
-    low, high = np.partition(sample, ends)[ends]
-    below = 0
-    up_to = 0
+    if n < _FEWEST_ROWS_TO_BRACKET:
+        ordered = np.sort(values)
+        is_finite = n and math.isfinite(ordered[0]) and math.isfinite(ordered[-1])
+        middle = _halfway(ordered[(n - 1) // 2], ordered[n // 2]) if is_finite else None
+        return None if middle is None else (float(ordered[0]), middle, float(ordered[-1]))
+    lower, upper = _bracket(values)
+    low, high = math.inf, -math.inf
+    below, within = 0, 0
     between = []
     for start in range(0, n, _CACHE_ROWS):
         piece = values[start : start + _CACHE_ROWS]
-        under = piece < low
-        within = piece <= high
-        below = below + int(np.count_nonzero(under))
-        up_to = up_to + int(np.count_nonzero(within))
-        if low < high:
-            between.append(np.compress(within ^ under, piece))
-    middle = [(n - 1) // 2 - below, n // 2 - below]
-    if middle[0] < 0 or n // 2 >= up_to:
-        return float(np.median(values))
-    return float(np.partition(np.concatenate(between), middle)[middle].mean() if between else low)
+        least, most = float(piece.min()), float(piece.max())
+        if not (math.isfinite(least) and math.isfinite(most)):
+            return None
+        low, high = min(low, least), max(high, most)
+        under = piece < lower
+        below += int(np.count_nonzero(under))
+        is_between = (piece <= upper) ^ under
+        within += int(np.count_nonzero(is_between))
+        if lower < upper:  # otherwise they are all one value
+            between.append(piece.take(is_between.nonzero()[0]))
+    places = (n - 1) // 2 - below, n // 2 - below
+    if places[0] < 0 or places[1] >= within:  # the sample misled
+        return low, _middle(values.copy(), (n - 1) // 2, n // 2), high
+    return low, float(lower) if lower == upper else _middle(np.concatenate(between), *places), high
+
+
+def _bracket(values: Floats) -> tuple[float, float]:
+    """Two of the values, between which the median nearly always lies."""
+    sample = np.sort(values[:: max(len(values) // _SAMPLE_ROWS, _LEAST_STEP)])
+    margin = round(_BRACKET_DEVIATIONS * math.sqrt(len(sample)) / 2)
+    return sample[len(sample) // 2 - margin], sample[len(sample) // 2 + margin]
+
+
+def _middle(values: Floats, first: int, second: int) -> float:
+    """The mean of the values at two equal or adjacent places in sorted order. The array is reordered."""
+    values.partition(second)
+    before = values[:second].max() if first < second else values[second]
+    return _halfway(before, values[second])
+
+
+def _halfway(first: float, second: float) -> float:
+    return float(first) / 2 + float(second) / 2
 
 
 def summed(parts: Iterable[dict[K, Summary]]) -> dict[K, Summary]:

@@ -85,9 +85,10 @@ def summarise(
         labels = labels_of(column)
         ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
         return Summary.of_labels(labels if fill is None else labels.filled(str(fill)), at, ordered)
-    values = numbers_of(column)[at]
+    # Whole numbers keep their type, which saves a copy.
+    values = (column.to_numpy() if column.dtype == np.int64 else numbers_of(column))[at]
     if fill is not None:
-        values = np.where(np.isfinite(values), values, float(fill))
+        values = np.where(np.isfinite(values), values, np.float64(fill))
     return Summary.of_numbers(values, moments or (choices.rule(name).missing or choices.missing) == "mean")
 
 

@@ -106,7 +106,9 @@ def _fold_spellings(column: SourceColumn, words: list[str], places: Places) -> l
     """The level of each spelling, which is the most frequent one that differs from it only in case or spacing."""
     keys = list(map(text.spelling_key, words))
     fold = column.rule("fold_levels") is not False
-    most_frequent_first = np.argsort(-np.bincount(places + 1)[1:], kind="stable")
+    most_frequent_first = np.arange(len(words))
+    if len(set(keys)) < len(keys):  # only then does it matter
+        most_frequent_first = np.argsort(-np.bincount(places + 1)[1:], kind="stable")
     level_of = {keys[at]: words[at] for at in most_frequent_first[::-1]}  # the last one written wins
     are_genotypes = len(level_of) == 1 and all(len(word) <= 2 for word in words)  # in AA, Aa and aa, case is all
     labels = [level_of[key] for key in keys] if fold and not are_genotypes else words
