@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,10 @@ from tests.browser import faults
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _MAIN = sys.modules["__main__"]
-_NAMES_OF = {"chromium": (os.environ.get("MLR_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")}
+_NAMES_OF = {
+    "chromium": (os.environ.get("MLR_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"),
+    "postgres": ("postgres", *map(str, Path("/usr/lib/postgresql").glob("*/bin/postgres"))),
+}
 
 
 def pytest_addoption(parser):

@@ -48,6 +48,15 @@ def test_the_examples_of_handing_over_run(page, written, tmp_path, monkeypatch):
     assert Path(written).read_bytes().startswith(b"PK")
 
 
+def test_the_example_of_deploying_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    samples.startups().to_csv("startups.csv", index=False)
+    Path("example.py").write_text(blocks("docs/deploying.md", "python")[0], "utf-8")
+    model = runpy.run_path("example.py")["model"]
+    row = samples.startups().iloc[0].to_dict()
+    assert runpy.run_path("profit.py")["predict"](row) == pytest.approx(model.predict(row).predicted[0])
+
+
 @pytest.mark.parametrize(
     ("heading", "owner"), [("In `mlr_core`", mlr), ("On a `Study`", mlr.Study), ("On a `Model`", mlr.Model)]
 )
@@ -64,7 +73,15 @@ def test_the_reference_shows_real_names_and_parameters(heading, owner):
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/command-line.md", "docs/asking.md", "docs/reports.md", "docs/comparing.md", "docs/papers.md"]
+    "page",
+    [
+        "docs/command-line.md",
+        "docs/asking.md",
+        "docs/reports.md",
+        "docs/comparing.md",
+        "docs/papers.md",
+        "docs/deploying.md",
+    ],
 )
 def test_the_command_line_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

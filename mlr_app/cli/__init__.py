@@ -16,6 +16,7 @@ from mlr_app.cli.ask import ask
 from mlr_app.cli.clean import clean
 from mlr_app.cli.compare import compare
 from mlr_app.cli.describe import describe
+from mlr_app.cli.export import export
 from mlr_app.cli.fit import fit
 from mlr_app.cli.forecast import forecast
 from mlr_app.cli.inspect import inspect
@@ -49,6 +50,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     forecast,
     ask,
     solve,
+    export,
 )
 for position, command in enumerate(_COMMANDS):
     regress.command(command, sort_key=position)

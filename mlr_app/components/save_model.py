@@ -44,13 +44,14 @@ def clearance(
     all_candidates: bool = False,
     in_model_file: bool = False,
     others: Sequence[Model] = (),
+    in_equation: bool = False,
 ) -> bool:
     """Show what sharing a model would give away, with the ways out, and return whether it may be shared.
 
     It may not while a whole row could be recovered and the user has not accepted that. `others` are the models that go
     out beside it.
     """
-    disclosed, rare = _risks(workspace, [model, *others], all_candidates, in_model_file)
+    disclosed, rare = _risks(workspace, [model, *others], all_candidates, in_model_file, in_equation)
     if not (disclosed or rare):
         return True
     accepted = workspace.view.accepted_risks
@@ -79,15 +80,15 @@ def clearance(
 
 
 def _risks(
-    workspace: Workspace, models: Sequence[Model], all_candidates: bool, in_model_file: bool
+    workspace: Workspace, models: Sequence[Model], all_candidates: bool, in_model_file: bool, in_equation: bool
 ) -> tuple[str | None, list[str]]:
     """Return a sentence on the rows that these models give away, if any, and the first model's rare levels."""
 
     def find() -> tuple[str | None, list[str]]:
-        disclosures = [disclosure(model, all_candidates, in_model_file) for model in models]
+        disclosures = [disclosure(model, all_candidates, in_model_file, in_equation) for model in models]
         distinct = dict.fromkeys(filter(None, disclosures))
         return ". ".join(distinct) or None, rare_names(models[0], all_candidates)
 
     return workspace.cached(
-        ("risks of sharing", all_candidates, in_model_file, *(model.recipe for model in models)), find
+        ("risks of sharing", all_candidates, in_model_file, in_equation, *(model.recipe for model in models)), find
     )

@@ -115,6 +115,8 @@ class View:
     score_own_rows: bool = False
     # Report
     hand_over: str = "report"
+    code_language: str = "postgresql"
+    code_table: str = ""
     question_kind: str = "means"
     questions: dict[str, Question] = field(default_factory=dict)
     """The last question of each kind."""

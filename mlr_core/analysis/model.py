@@ -184,6 +184,67 @@ class Model(ForecastingFit, Shown):
         """
         return wording.equation(self, most)
 
+    def to_sql(
+        self, table: str | Sequence[str] = "new_rows", dialect: str = "duckdb", *, allow_rare_rows: bool = False
+    ) -> str:
+        """Write the model as one SELECT, which predicts the rows of a table inside a database.
+
+        Parameters
+        ----------
+        table : str or sequence of str
+            The table or view with the model's inputs, such as "new_rows" or "sales.new_rows".
+        dialect : str
+            "duckdb", "postgresql", "sqlite", "bigquery", "snowflake" or "sqlserver".
+        allow_rare_rows : bool
+            Accept that a row of the data could be recovered from the query. Without it, such a model is refused.
+
+        Returns
+        -------
+        str
+            A query that gives the table's columns and `predicted`, which is NULL where `predict` gives no number.
+
+        Examples
+        --------
+        >>> import sqlite3
+        >>> import mlr_core as mlr
+        >>> from mlr_core import samples
+        >>> model = mlr.Study(samples.startups(), formula="Profit ~ `R&D Spend`").fit()
+        >>> database = sqlite3.connect(":memory:")
+        >>> _ = database.execute('CREATE TABLE new_rows AS SELECT 100000 AS "R&D Spend"')
+        >>> spend, predicted = database.execute(model.to_sql("new_rows", dialect="sqlite")).fetchone()
+        >>> round(predicted)
+        134462
+        >>> database.close()
+        """
+        from mlr_core.exports.equation import sharing  # an export of the model, so this runs against the layers
+
+        return sharing.to_sql(self, table, dialect, allow_rare_rows=allow_rare_rows)
+
+    def to_python(self, *, allow_rare_rows: bool = False) -> str:
+        """Write the model as a Python module that needs only the standard library.
+
+        Parameters
+        ----------
+        allow_rare_rows : bool
+            Accept that a row of the data could be recovered from the code. Without it, such a model is refused.
+
+        Returns
+        -------
+        str
+            Source code that defines `predict(row)`. That takes a dict by column, and returns a number or None.
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> from mlr_core import samples
+        >>> model = mlr.Study(samples.startups(), formula="Profit ~ `R&D Spend`").fit()
+        >>> "def predict(row: dict)" in model.to_python()
+        True
+        """
+        from mlr_core.exports.equation import sharing
+
+        return sharing.to_python(self, allow_rare_rows=allow_rare_rows)
+
     @cached_property
     def notes(self) -> list[Note]:
         """What a reader of this model's table must know. `Study.notes` has those on the data."""

@@ -40,6 +40,7 @@ Feature = Literal[
     "cleaned_table",
     "script",
     "calculator",
+    "equation",
     "test_share",
     "median_fill",
     "fences",
@@ -102,6 +103,7 @@ NEEDS: dict[Feature, Need] = {
     "cleaned_table": Need("Writing the table"),
     "script": Need("A script"),
     "calculator": Need("The calculator", "none"),
+    "equation": Need("Exporting the equation", "none"),
     "test_share": Need("Drawing a test share", instead="fit on all rows, and score a separate file"),
     "median_fill": Need("Filling with a median or the most frequent value", instead="fill with the mean instead"),
     "fences": Need("Finding quartiles for IQR fences", instead="keep the outliers, or exclude rows by number"),
@@ -165,7 +167,10 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "pair_search": "their filter spreads each row over many",
         "counts_from_factor": "the factor holds only what their filter leaves",
     },
-    "lags or carry-over": {"calculator": "it has one case and no earlier periods, so make a forecast instead"},
+    "lags or carry-over": {
+        "calculator": "it has one case and no earlier periods, so make a forecast instead",
+        "equation": "it sees one row and no earlier periods, so forecast with the model file instead",
+    },
 }
 """For each trait, the features that it rules out, each with the reason or the way out."""
 
@@ -196,8 +201,6 @@ RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {
         "series_advice": "add a trend, a season or a lag yourself",
         "mediation": "its paths are products of least-squares slopes, so fit a linear model for that",
         "gap": "probabilities do not add up input by input, so fit a linear model for that",
-        "script": "give the formula and the cleaned table to R's glm or to statsmodels",
-        "calculator": "predict in the app, or with the model file",
     },
 }
 """The same for each family. The linear one supports everything."""

@@ -103,22 +103,39 @@ def explained_coefficients(model: Model) -> Table:
 def fit_table(model: Model) -> Table:
     """The figures of fit, each with what it means."""
     fit = model.fit
+    figures: list[tuple[str, float, str]] = [("Rows", model.n, "In use when the model was fitted.")]
+    figures += _likelihood_figures(model) if model.family.gives_probabilities else _least_squares_figures(model)
+    figures.append(("BIC", fit.bic, "Lower is better. It charges more for each coefficient than AIC does."))
+    names, values, meanings = zip(*figures, strict=True)
+    columns = [Column("Figure", names), Column("Value", values, "number"), Column("Meaning", meanings)]
+    return Table(columns, "Fit", list(dict.fromkeys([model.equation(12), *display.basis(model), *model.notes])))
+
+
+def _least_squares_figures(model: Model) -> list[tuple[str, float, str]]:
+    fit = model.fit
     target = naming.target(model)
     uncentred = "" if model.centred else " (uncentred)"
     of_a_row = " of a row of weight 1" if model.design.weights else ""
     error = model.prediction_error
-    figures = [
-        ("Rows", model.n, "In use when the model was fitted."),
+    return [
         (f"R²{uncentred}", fit.r2, f"The share of the {display.variation(model)} that the model accounts for."),
         (f"Adjusted R²{uncentred}", fit.adj_r2, "R² less a charge for each coefficient."),
         ("Residual standard deviation", fit.sigma, f"The scatter{of_a_row} around the fit, in units of {target}."),
         ("Prediction error (RMSE)", error.rmse, f"The typical miss on new rows: {error.method}."),
         ("AIC", fit.aic, "Lower is better. It counts the variance as a parameter, as R does."),
-        ("BIC", fit.bic, "Lower is better. It charges more for each coefficient than AIC does."),
     ]
-    names, values, meanings = zip(*figures, strict=True)
-    columns = [Column("Figure", names), Column("Value", values, "number"), Column("Meaning", meanings)]
-    return Table(columns, "Fit", list(dict.fromkeys([model.equation(12), *display.basis(model), *model.notes])))
+
+
+def _likelihood_figures(model: Model) -> list[tuple[str, float, str]]:
+    fit = model.fit
+    error = model.prediction_error
+    return [
+        ("Deviance", fit.deviance, "What the model leaves unexplained. Lower is better."),
+        ("McFadden's R²", fit.pseudo_r2, "The share of the deviance that the terms remove."),
+        ("AUC", error.auc, f"How often an event gets a higher probability than a row without one: {error.method}."),
+        ("Prediction error (log loss)", error.log_loss, "How badly the probabilities miss on new rows."),
+        ("AIC", fit.aic, "Lower is better. It is the deviance and a charge for each coefficient."),
+    ]
 
 
 def checks_table(model: Model) -> Table:

@@ -26,16 +26,20 @@ WAY_OUT = "If the data is private, merge them or take their terms out first."
 DISCLOSING_LEVERAGE = 0.999
 """From here up, a row can be recovered to within 3% of each column's scatter."""
 _MOST_NAMED = 20
+_MORE_THAN_A_PAIR = 3
 _PAIR_IS_RECOVERABLE = "could be recovered from a shared model, each by whoever knows the other"
 
 
-def disclosure(model: Model, all_candidates: bool = False, in_model_file: bool = False) -> str | None:
+def disclosure(
+    model: Model, all_candidates: bool = False, in_model_file: bool = False, in_equation: bool = False
+) -> str | None:
     """A sentence on which rows could be recovered from the model's numbers, and why; None if none could.
 
     This reads the rows again. A model file can hold more of a fit than a report does; `in_model_file` counts that too.
+    `in_equation` counts the offset of each level, which gives as much away as a coefficient would.
     """
-    if in_model_file:
-        stored = storing.disclosure(model.design, FEWEST_ROWS)
+    if in_model_file or in_equation:
+        stored = storing.disclosure(model.design, FEWEST_ROWS if in_model_file else _MORE_THAN_A_PAIR)
         if stored:
             return stored
     if model.prepared is not None:
@@ -94,7 +98,12 @@ def _disclosure_in_counts(model: Model, all_candidates: bool) -> str | None:
 
 
 def check_shareable(
-    model: Model, *, all_candidates: bool = False, allow_rare_rows: bool = False, in_model_file: bool = False
+    model: Model,
+    *,
+    all_candidates: bool = False,
+    allow_rare_rows: bool = False,
+    in_model_file: bool = False,
+    in_equation: bool = False,
 ) -> None:
     """Refuse a model from which a row could be recovered.
 
@@ -102,7 +111,7 @@ def check_shareable(
     """
     if allow_rare_rows:
         return
-    sentence = disclosure(model, all_candidates, in_model_file)
+    sentence = disclosure(model, all_candidates, in_model_file, in_equation)
     if sentence:
         ways_out = WayOut.of(merge_below=FEWEST_ROWS), WayOut.of(allow_rare_rows=True)
         raise DisclosureError(f"{sentence}; pool rare levels, take the term out, or accept it.", *ways_out)

@@ -88,7 +88,7 @@ def test_a_model_without_terms_says_so(app):
 
 
 @pytest.mark.parametrize(
-    "what", ["Paper (APA 7)", "Models side by side", "Coefficient table", "Calculator", "Model file"]
+    "what", ["Paper (APA 7)", "Models side by side", "Coefficient table", "Calculator", "SQL or Python", "Model file"]
 )
 def test_each_thing_to_hand_over_has_its_buttons(page, what):
     assert set(downloads(page.set("selectbox", "Hand over", what)).values()) == {True}
@@ -117,3 +117,14 @@ def test_only_the_model_file_waits_for_the_effects_of_small_groups(app):
     assert all(downloads(app).values())
     assert not any(downloads(app.set("selectbox", "Hand over", "Model file")).values())
     assert "means of 40 levels" in app.text
+
+
+def test_the_code_says_which_databases_were_run_and_waits_for_rare_rows(app):
+    workspace = app.load(frame()[["y", "x", "shop"]], "y").workspace
+    assert not any(downloads(app.visit("report").set("selectbox", "Hand over", "SQL or Python")).values())
+    workspace.apply(workspace.study.switched("shop", False), "shop off")
+    assert list(downloads(app.run()).values()) == [True]
+    assert "has not been run" not in app.text
+    assert "has not been run on Snowflake" in app.set("selectbox", "Language", "Snowflake").text
+    assert "“scores”" in app.set("text_input", "Table name", "scores").text
+    assert "standard library" in app.set("selectbox", "Language", "Python").text

@@ -218,8 +218,8 @@ def test_the_cleaned_table_read_again(seed):
     assert_close(again.model.rows.fitted, model.rows.fitted)
 
 
-def write_script(seed, folder, write, ending):
-    table = ScriptTable(drawn(seed).model)
+def write_script(seed, folder, write, ending, model=None):
+    table = ScriptTable(model or drawn(seed).model)
     (folder / table.file_name).write_bytes(table.csv)
     (script := folder / f"{seed}{ending}").write_text(write(table), encoding="utf-8")
     return script

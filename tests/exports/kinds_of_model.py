@@ -136,6 +136,12 @@ def clashing_names():
     return Study(data, formula=formula, se="hc1")
 
 
+def yes_no(formula, **options):
+    data = frame()
+    leaves = data.y + np.random.default_rng(9).logistic(0, 6, len(data)) > data.y.median()
+    return Study(data.assign(churn=np.where(leaves, "yes", "no")), formula=formula, **options)
+
+
 RANKED = Recipe().with_rule("size", ranks=("small", "medium", "large")).with_rule("shop", merge_below=5)
 KINDS = {
     "plain": lambda: study("y ~ x + z + g", reference={"g": "south"}, test_size=0.2),
@@ -186,6 +192,15 @@ KINDS = {
     "thresholds": thresholds,
     "long_expressions": long_expressions,
     "clashing_names": clashing_names,
+    "logistic": lambda: yes_no("churn ~ ns(x, 2) + g * h + total + z", confidence=0.9),
+    "logistic_aliased": lambda: yes_no("churn ~ x + z + total + g", event="no", se="hc0"),
+    "logistic_robust": lambda: yes_no("churn ~ log(x) + g", se="hc1", weights="w"),
+    "logistic_hc3": lambda: yes_no("churn ~ x + g", se="hc3", weights="w"),
+    "logistic_hac": lambda: yes_no("churn ~ x + h", se="hac", order="day"),
+    "logistic_cluster": lambda: yes_no("churn ~ x + h", cluster="firm", weights="w"),
+    "logistic_two_clusters": lambda: yes_no("churn ~ x", cluster=["firm", "z"]),
+    "logistic_far": lambda: yes_no("churn ~ x + far", se="hc2"),
+    "line_of_words": lambda: yes_no("churn ~ x + g", family="linear"),
 }
 
 

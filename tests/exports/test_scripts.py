@@ -23,8 +23,10 @@ for (file in list.files(pattern = "[.]R$")) {
 """
 
 
-def assert_same_where_stated(theirs, ours):
-    np.testing.assert_allclose(np.where(np.isnan(ours), np.nan, theirs), ours, rtol=1e-6, atol=1e-12)
+def assert_same_where_stated(theirs, ours, kind):
+    """A logistic model's errors come from its last step, which costs a small p-value some digits."""
+    tolerance = 5e-5 if kind.startswith("logistic") else 1e-6
+    np.testing.assert_allclose(np.where(np.isnan(ours), np.nan, theirs), ours, rtol=tolerance, atol=1e-12)
 
 
 def test_a_script_warns_of_the_figures_that_are_withheld():
@@ -45,7 +47,7 @@ def test_python_reproduces_the_table(kind, tmp_path, capsys):
     ours = model_of(kind).coefficients
     assert list(found["X"]) == list(ours.index)
     figures = np.column_stack([theirs.effect, np.ravel(theirs.sd), np.ravel(theirs.pvalue)])
-    assert_same_where_stated(figures, ours[["estimate", "se", "p"]].to_numpy())
+    assert_same_where_stated(figures, ours[["estimate", "se", "p"]].to_numpy(), kind)
     assert "std err" in capsys.readouterr().out
 
 
@@ -66,7 +68,7 @@ def test_r_reproduces_the_table(kind, run_by_r):
     theirs = pd.read_csv(folder / f"{kind}.R.out").dropna().to_numpy()
     ours = model_of(kind).coefficients.to_numpy()[:, :4]
     # R may order the columns of an interaction differently.
-    assert_same_where_stated(theirs[theirs[:, 0].argsort()], ours[ours[:, 0].argsort()])
+    assert_same_where_stated(theirs[theirs[:, 0].argsort()], ours[ours[:, 0].argsort()], kind)
 
 
 @needs_r

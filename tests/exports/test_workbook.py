@@ -17,13 +17,13 @@ from mlr_core.exports.workbook.calculator import BEYOND, NO_PREDICTION, UNLIKE
 from tests.exports.kinds_of_model import KINDS, LEVELS, NAMES, frame, model_of, study
 
 needs_office = pytest.mark.needs("soffice")
-CALCULATED = [kind for kind in KINDS if not kind.startswith(("hc", "hac"))]
+CALCULATED = [kind for kind in KINDS if not kind.startswith(("hc", "hac", "logistic_h", "logistic_two"))]
 RESULTS = ("B4", "B6", "C6", "B5", "C5")
 UNUSABLE = {
     "unknown_level": ("plain", {"g": "east"}),
     "wildcard": ("plain", {"g": "n*"}),
     "blank_level": ("plain", {"g": None}),
-    "blank_number": ("cleaned", {"holed": None}),
+    "blank_number": ("plain", {"z": None}),
     "words_for_a_number": ("plain", {"x": "five"}),
     "log_of_zero": ("transforms", {"x": 0}),
     "blank_date": ("dates", {"day": None}),
@@ -33,6 +33,8 @@ TYPED = {
     "as_saved_weighted": ("awkward", {}),
     "as_saved_aliased": ("empty_cell", {}),
     "merged_level": ("cleaned", {"shop": "lone", "size": "LARGE ", "firm": 7}),
+    "filled": ("cleaned", {"holed": None}),
+    "as_saved_logistic": ("logistic_robust", {}),
     "starred_level": ("awkward", {NAMES[2]: "~?"}),
     "formula_level": ("awkward", {NAMES[2]: "=2+2"}),
     "no_weight": ("cluster", {"w": None}),
@@ -106,9 +108,8 @@ def expected(kind, book, confidence=None):
 def test_the_formulas_give_the_models_prediction_and_both_intervals(kind, recalculated):
     ours = model_of(kind).predict(a_row(kind)).iloc[0]
     # openpyxl saves 16 digits, which moves a shift of ten billion.
-    np.testing.assert_allclose(
-        results(recalculated(kind)), ours.iloc[:5].astype(float), 1e-7 if "far" in kind else 1e-9
-    )
+    found = [np.nan if each == "–" else each for each in results(recalculated(kind))]
+    np.testing.assert_allclose(found, ours.iloc[:5].astype(float), 1e-7 if "far" in kind else 1e-9)
     assert not recalculated(kind)["Calculator"]["A7"].value.strip()
 
 
@@ -141,7 +142,7 @@ def test_an_unusable_input_gives_no_number(name, recalculated):
 
 
 @needs_office
-@pytest.mark.parametrize("name", ["merged_level", "starred_level", "formula_level", "confidence"])
+@pytest.mark.parametrize("name", ["merged_level", "filled", "starred_level", "formula_level", "confidence"])
 def test_typed_values_mean_what_they_do_in_the_model(name, recalculated):
     book, (kind, changes) = recalculated(name), TYPED[name]
     ours = expected(kind, book, changes.get("Confidence"))

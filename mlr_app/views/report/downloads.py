@@ -9,7 +9,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import save_model
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.report import items, scripts
+from mlr_app.views.report import equation, items, scripts
 from mlr_app.views.selection import search_runs, side_by_side, validate
 from mlr_core.analysis.model import Model
 from mlr_core.exports import formats
@@ -53,6 +53,7 @@ _OFFERS = {
     ),
     "calculator": Offer("Calculator", "A workbook whose formulas give a prediction and its intervals.", (".xlsx",)),
     "scripts": Offer("Scripts", ""),
+    "equation": Offer("SQL or Python", ""),
     "model": Offer("Model file", ""),
 }
 
@@ -71,10 +72,13 @@ def render(workspace: Workspace, model: Model) -> None:
             items.menu(workspace, model)
         if offer.style and offer.style != "page":
             _sections_menu(workspace, offer.style)
-        _labels_menu(workspace, model)
+        if name != "equation":  # code speaks in the columns' own names
+            _labels_menu(workspace, model)
     with box, ui.refusals_shown():
         if name == "model":
             save_model.render(workspace)
+        elif name == "equation":
+            equation.render(workspace, model, buttons)
         elif name == "scripts":
             scripts.render(workspace, model, buttons)
         else:

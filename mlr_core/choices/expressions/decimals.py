@@ -1,6 +1,6 @@
 """Arithmetic and comparisons on numbers as people write them, in decimals, although they are stored in binary.
 
-Each function here has a twin in `spelling` for R and Python, and one in `functions` for Excel.
+Each function here has a twin in `spelling` for the scripts, and one in `exports/equation`.
 """
 
 import numpy as np

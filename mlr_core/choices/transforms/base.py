@@ -33,10 +33,9 @@ class Transform:
     formula = "{x}"
     r = "{x}"
     python = "{x}"
-    excel = "{x}"
-    excel_inverse = "{x}"
-    r_inverse = "{x}"
-    python_inverse = "{x}"
+    # `apply` and `invert` in the operations of an exported equation, from which every other language follows.
+    equation = "x"
+    inverse_equation = "x"
 
     def apply(self, x: Floats) -> Floats:
         return x

@@ -6,10 +6,6 @@ import numpy as np
 
 from mlr_core.choices.transforms.base import Floats, Transform, register
 
-# In a spreadsheet, {x} is the date 2,000 years on, where the calendar is the same and every day is known.
-EXCEL_DAYS_MOVED = 730_485
-EXCEL_1970 = EXCEL_DAYS_MOVED + 25_569
-
 
 def months_since_1970(days: Floats) -> Floats:
     """The number of the month that each day falls in, with January 1970 as 0."""
@@ -26,7 +22,8 @@ class Year(Transform):
     title = "Year"
     rank = 1
     takes = "date"
-    formula, excel = "year({x})", "YEAR({x})-2000"
+    formula = "year({x})"
+    equation = "floor(months(x) / 12) + 1970"
 
     def apply(self, x: Floats) -> Floats:
         return months_since_1970(x) // 12 + 1970
@@ -40,7 +37,8 @@ class Month(Transform):
     title = "Month"
     rank = 2
     takes = "date"
-    formula, excel = "month({x})", "MONTH({x})"
+    formula = "month({x})"
+    equation = "mod(months(x), 12)"
     levels: tuple[str, ...] = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
     def apply(self, x: Floats) -> Floats:
@@ -55,7 +53,8 @@ class Weekday(Transform):
     title = "Weekday"
     rank = 3
     takes = "date"
-    formula, excel = "weekday({x})", "WEEKDAY({x},2)"
+    formula = "weekday({x})"
+    equation = "mod(floor(x) + 3, 7)"
     levels = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
     def apply(self, x: Floats) -> Floats:
@@ -71,7 +70,6 @@ class Days(Transform):
     rank = 4
     takes = "date"
     formula = "days({x})"
-    excel = f"{{x}}-{EXCEL_1970}"
     learns = True
 
     def learn(self, low: float, mean: float, deviation: float) -> tuple[float, float]:

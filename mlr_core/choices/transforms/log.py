@@ -14,8 +14,8 @@ class Log(Logarithm):
     formula = "log({x})"
     r = "log({x})"
     python = "np.log({x})"
-    excel, excel_inverse = "LN({x})", "EXP({x})"
-    r_inverse, python_inverse = "exp({x})", "np.exp({x})"
+    equation = "ln(x)"
+    inverse_equation = "exp(x)"
 
     def apply(self, x: Floats) -> Floats:
         return np.log(x)

@@ -14,8 +14,8 @@ class Log10(Logarithm):
     formula = "log10({x})"
     r = "log10({x})"
     python = "np.log10({x})"
-    excel, excel_inverse = "LOG10({x})", "10^({x})"
-    r_inverse, python_inverse = "10^{x}", "10 ** {x}"
+    equation = "ln(x) / ln(10)"
+    inverse_equation = "power(10, x)"
 
     def apply(self, x: Floats) -> Floats:
         return np.log10(x)

@@ -15,8 +15,8 @@ class Log1p(Logarithm):
     formula = "log({x} + 1)"
     r = "log1p({x})"
     python = "np.log1p({x})"
-    excel, excel_inverse = "LN({x}+1)", "EXP({x})-1"
-    r_inverse, python_inverse = "expm1({x})", "np.expm1({x})"
+    equation = "ln(x + 1)"
+    inverse_equation = "exp(x) - 1"
 
     def apply(self, x: Floats) -> Floats:
         return np.log1p(x)

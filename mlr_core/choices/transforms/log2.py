@@ -14,8 +14,8 @@ class Log2(Logarithm):
     formula = "log2({x})"
     r = "log2({x})"
     python = "np.log2({x})"
-    excel, excel_inverse = "LOG({x},2)", "2^({x})"
-    r_inverse, python_inverse = "2^{x}", "2 ** {x}"
+    equation = "ln(x) / ln(2)"
+    inverse_equation = "power(2, x)"
 
     def apply(self, x: Floats) -> Floats:
         return np.log2(x)

@@ -47,6 +47,7 @@ class Trend(Transform):
 @register
 class TrendInMonths(Trend):
     name = "trend_months"
+    equation = "months(x)"
 
     def apply(self, x: Floats) -> Floats:
         return months_since_1970(x)
@@ -58,6 +59,7 @@ class TrendInMonths(Trend):
 @register
 class TrendInWeekdays(Trend):
     name = "trend_weekdays"
+    equation = f"5 * floor((floor(x) - {_FIRST_MONDAY}) / 7) + min(mod(floor(x) - {_FIRST_MONDAY}, 7), 4)"
 
     def apply(self, x: Floats) -> Floats:
         return weekdays_since_1970(x)
@@ -87,6 +89,7 @@ class Season(Month):
 @register
 class SeasonOfQuarters(Season):
     name = "season_quarters"
+    equation = "floor(mod(months(x), 12) / 3)"
     levels = ("Q1", "Q2", "Q3", "Q4")
 
     def apply(self, x: Floats) -> Floats:
@@ -104,6 +107,7 @@ class SeasonOfWeekdays(Weekday):
 @register
 class SeasonOfHours(Season):
     name = "season_hours"
+    equation = "mod(floor(nearest(x * 86400) / 3600), 24)"
     levels = tuple(f"{hour:02}:00" for hour in range(24))
 
     def apply(self, x: Floats) -> Floats:
@@ -119,6 +123,7 @@ class TimeOfYear(Transform):
     takes = "date"
     time_term = "fourier"
     formula = "fourier({x})"
+    equation = f"mod(x, {DAYS_A_YEAR}) / {DAYS_A_YEAR} * 12 + 1"
 
     def apply(self, x: Floats) -> Floats:
         return np.asarray(x % DAYS_A_YEAR / DAYS_A_YEAR * 12 + 1)
@@ -129,6 +134,7 @@ class TimeOfYearInMonths(TimeOfYear):
     """The time of year where each row is a month or a quarter, so that all months are equally long."""
 
     name = "fourier_months"
+    equation = "mod(months(x), 12) + 1"
 
     def apply(self, x: Floats) -> Floats:
         return np.asarray(months_since_1970(x) % 12 + 1)

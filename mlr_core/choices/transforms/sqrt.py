@@ -14,8 +14,8 @@ class Sqrt(Transform):
     formula = "sqrt({x})"
     r = "sqrt({x})"
     python = "np.sqrt({x})"
-    excel, excel_inverse = "SQRT({x})", "MAX(0,{x})^2"
-    r_inverse, python_inverse = "pmax({x}, 0)^2", "np.maximum({x}, 0) ** 2"
+    equation = "sqrt(x)"
+    inverse_equation = "power(max(x, 0), 2)"
 
     def apply(self, x: Floats) -> Floats:
         return np.sqrt(x)

@@ -6,7 +6,8 @@ column, and the script spells out least squares and the sandwich, with `half` as
 
 from collections.abc import Callable
 
-from mlr_core.exports.scripts.table import ScriptTable, literal, wrapped
+from mlr_core.exports.scripts.table import ScriptTable
+from mlr_core.exports.source_code import literal, wrapped
 from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 

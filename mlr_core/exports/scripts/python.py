@@ -1,6 +1,5 @@
 """The Python script. It spells out each column, so no name of the user's is ever read as a formula."""
 
-import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -10,8 +9,10 @@ from mlr_core.choices.expressions import Node
 from mlr_core.choices.expressions.spelling import Speller, helpers
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import DesignColumn
-from mlr_core.exports.scripts import fixed_effects
-from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
+from mlr_core.exports.equation.python import python_function
+from mlr_core.exports.scripts import fixed_effects, logistic
+from mlr_core.exports.scripts.table import BOUNDED, ScriptTable
+from mlr_core.exports.source_code import literal, wrapped
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
 _FEWEST_IN_LOOP = 3
@@ -93,7 +94,7 @@ def model_lines(table: ScriptTable) -> list[str]:
 
 def result_name(table: ScriptTable) -> str:
     """The variable in which `model_lines` leave the coefficients with the model's own errors."""
-    return "results" if table.effects or _needs_own_table(table) else "fit"
+    return "results" if table.effects or table.is_logistic or _needs_own_table(table) else "fit"
 
 
 def _needs_own_table(table: ScriptTable) -> bool:
@@ -119,30 +120,14 @@ def _computed_column_lines(trees: Mapping[str, Node]) -> list[str]:
 
 def _prediction_lines(table: ScriptTable) -> list[str]:
     """The lines that define `predict_bounded`; none unless the model is bounded."""
-    if table.model.design.bounds is None or table.effects:
+    if (equation := table.bounded_equation) is None:
         return []
-    body = ["data = data.copy()"]
-    computed = _computed_column_lines(table.computed_inputs)
-    for header, bound in table.bounds.items():
-        cells = f"data[{literal(header)}]"
-        if isinstance(bound, LevelMatch):
-            pairs = (f"{literal(given)}: {literal(used)}" for given, used in bound.levels.items())
-            body += [
-                wrapped("levels = {", pairs, "}"),
-                f"{cells} = {cells}.astype(str).map(levels).fillna({literal(bound.otherwise)})",
-            ]
-        elif bound.log_edge is None:
-            body.append(f"{cells} = {cells}.clip({bound.low!r}, {bound.high!r})")
-        else:
-            body.append(f"{cells} = {cells}.mask({cells} <= {bound.log_edge!r}, {bound.low!r})")
-    low, high = (bound if math.isfinite(bound) else None for bound in table.model.design.fitted_bounds)
-    clip = "" if low is None and high is None else f".clip({low!r}, {high!r})"
-    body += [
-        *helpers(computed, "python"),  # again, since they read `data`
-        *computed,
-        *_design_lines(table),
-        f"fitted = ({'(X - centre) / size' if table.ill_conditioned else 'X'} @ fit.params){clip}",
-        f"return {table.model.target.function.python_inverse.format(x='fitted')}",
+    each_row = "(predict({name: cells[at] for name, cells in columns.items()}) for at in range(len(data)))"
+    body = [
+        python_function(equation).replace("\n\n\n", "\n\n"),
+        "columns = {name: cells.array for name, cells in data.items()}",
+        f"predictions = {each_row}",
+        "return pd.Series(list(predictions), index=data.index, dtype=float)",
     ]
     return ["", "", BOUNDED, "def predict_bounded(data):", textwrap.indent("\n".join(body), "    ")]
 
@@ -219,6 +204,8 @@ def _fit_lines(table: ScriptTable) -> list[str]:
     if table.ill_conditioned:
         centre = 'X.mean() * (X.columns != "Intercept")' if model.intercept else "X.mean() * 0"
         lines.append(_RESCALE.format(centre=centre))
+    if table.is_logistic:
+        return [*lines, "", *logistic.python_lines(table, _covariance_arguments(table))]
     # Left to itself, statsmodels takes a full set of dummies for an intercept and centres R².
     constant = "" if model.intercept else ", hasconst=False"
     weighted = f"WLS(y, X, weights=data[{literal(table.weights)}]" if table.weights else "OLS(y, X"
@@ -246,11 +233,13 @@ def _covariance_arguments(table: ScriptTable) -> str:
     if not covariance.robust or table.leverage_power:
         return ""
     options = ""
-    if len(table.clusters) == 1:
+    if len(table.clusters) == 1 and not table.is_logistic:
         options = f', cov_kwds={{"groups": data[{literal(table.clusters[0])}].astype(int)}}'
     elif table.clusters:
-        groups = f"data[[{', '.join(map(literal, table.clusters))}]].to_numpy(int)"
+        groups = f"data[[{', '.join(map(literal, table.clusters))}]].to_numpy(int).squeeze()"
         options = f', cov_kwds={{"groups": {groups}, "use_correction": False}}'
     elif covariance.kind == "hac":
         options = f', cov_kwds={{"maxlags": {covariance.lags}, "use_correction": False}}'
-    return f'cov_type="{"cluster" if table.clusters else covariance.kind.upper()}"{options}, use_t=True'
+    return (
+        f'cov_type="{"cluster" if table.clusters else covariance.kind.upper()}"{options}, use_t={not table.is_logistic}'
+    )

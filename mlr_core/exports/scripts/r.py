@@ -1,8 +1,6 @@
 """The R script: an ordinary `lm` formula, so that R's other tools work on the fit."""
 
-import math
 import re
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from mlr_core.base import text
@@ -10,8 +8,10 @@ from mlr_core.choices.expressions import Node
 from mlr_core.choices.expressions.spelling import Speller, helpers
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import DesignColumn
-from mlr_core.exports.scripts import fixed_effects
-from mlr_core.exports.scripts.table import BOUNDED, LevelMatch, ScriptTable, literal, wrapped
+from mlr_core.exports.equation.r import r_function
+from mlr_core.exports.scripts import fixed_effects, logistic
+from mlr_core.exports.scripts.table import BOUNDED, ScriptTable
+from mlr_core.exports.source_code import literal, wrapped
 from mlr_core.model.fitting.rows import FULL_LEVERAGE
 
 _RESERVED = re.compile(
@@ -64,7 +64,7 @@ print(results, digits = 10)"""
 
 
 def r_script(table: ScriptTable) -> str:
-    """The source of an R script that refits the model from its cleaned table, with `lm` or with fixest."""
+    """The source of an R script that refits the model from its cleaned table, with `lm`, `glm` or fixest."""
     script = _RScript(table)
     reading = [FOLDER, reading_line("data", table.file_name), *script.renaming()]
     return "\n".join([*table.heading(needs([table])), "", *reading, *script.modelling(), *script.predicting(), ""])
@@ -74,7 +74,9 @@ def needs(tables: Sequence[ScriptTable]) -> str:
     """What must be installed to run a script of these models."""
     packages = ["fixest"] if any(table.effects for table in tables) else []
     if any(table.model.covariance.robust and not table.effects for table in tables):
-        packages += ["sandwich", "lmtest"]
+        packages.append("sandwich")
+    if any(table.model.covariance.robust and not (table.effects or table.is_logistic) for table in tables):
+        packages.append("lmtest")
     noun = "packages" if len(packages) > 1 else "package"
     return f"R with the {noun} {text.listing(packages)}" if packages else "only R"
 
@@ -198,33 +200,8 @@ class _RScript:
 
     def predicting(self) -> list[str]:
         """The lines that define `predict_bounded`; none unless the model is bounded."""
-        table = self.table
-        body = []
-        if self.model.design.bounds is None or table.effects:
-            return []
-        for header, bound in table.bounds.items():
-            cells = f"data${self.symbol(header)}"
-            if isinstance(bound, LevelMatch):
-                body += [
-                    wrapped("given <- c(", map(literal, bound.levels), ")"),
-                    wrapped("used <- c(", map(literal, [*bound.levels.values(), bound.otherwise]), ")"),
-                    f"{cells} <- ifelse(is.na({cells}), NA, used[match({cells}, given, length(used))])",
-                    self._factor(header),
-                ]
-            elif bound.log_edge is None:
-                body.append(f"{cells} <- pmin(pmax({cells}, {bound.low!r}), {bound.high!r})")
-            else:
-                body.append(f"{cells} <- ifelse({cells} <= {bound.log_edge!r}, {bound.low!r}, {cells})")
-        ends = zip(("pmax", "pmin"), self.model.design.fitted_bounds, strict=True)
-        estimates = "estimate" if table.ill_conditioned and self.model.intercept else "coef(fit)"
-        body += [
-            *self._computed(table.computed_inputs),
-            "X <- model.matrix(formula[-2], model.frame(formula[-2], data, na.action = na.pass))",
-            f"fitted <- drop(X %*% replace({estimates}, is.na({estimates}), 0))",
-            *(f"fitted <- {function}(fitted, {bound!r})" for function, bound in ends if math.isfinite(bound)),
-            self.model.target.function.r_inverse.format(x="fitted"),
-        ]
-        return ["", BOUNDED, "predict_bounded <- function(data) {", textwrap.indent("\n".join(body), "    "), "}"]
+        equation = self.table.bounded_equation
+        return [] if equation is None else ["", BOUNDED, r_function(equation, "predict_bounded")]
 
     def computing(self) -> list[str]:
         """The lines that add the computed columns, apply the filter and define any splines."""
@@ -260,7 +237,8 @@ class _RScript:
             return False
         if self.table.effects and (aliases or len(self.model.terms) < len(self.model.asked)):
             return False
-        if aliases and (self.table.ill_conditioned or not self.model.intercept):
+        # At the script's tolerance, `glm` would not see that a column repeats others.
+        if aliases and (self.table.ill_conditioned or self.table.is_logistic or not self.model.intercept):
             return False
         return not self.model.options.each_dummy and all(len(alias.column.parts) == 1 for alias in aliases)
 
@@ -296,6 +274,8 @@ class _RScript:
         """The lines that fit the model and print its table."""
         table = self.table
         model = self.model
+        if table.is_logistic:
+            return logistic.r_lines(table, table.weights and self.symbol(table.weights), self._covariance())
         is_centred = table.ill_conditioned and model.intercept
         options = ""
         if table.weights:
@@ -315,7 +295,7 @@ class _RScript:
         covariance = self.model.covariance
         clusters = [f"data${self.symbol(header)}" for header in table.clusters]
         if len(clusters) == 1:
-            return f'sandwich::vcovCL(fit, cluster = {clusters[0]}, type = "HC1")'
+            return f'sandwich::vcovCL(fit, cluster = {clusters[0]}, type = "{"HC0" if table.is_logistic else "HC1"}")'
         if clusters:
             unscaled = f'sandwich::vcovCL(fit, cluster = list({", ".join(clusters)}), type = "HC0", cadjust = FALSE)'
             return f"({unscaled}{table.cluster_scale})"

@@ -10,7 +10,8 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.exports.scripts import python, r
-from mlr_core.exports.scripts.table import ScriptTable, comment, literal, table_name, why_no_script, wrapped
+from mlr_core.exports.scripts.table import ScriptTable, table_name, why_no_script
+from mlr_core.exports.source_code import comment, literal, wrapped
 from mlr_core.exports.tables import csv_bytes
 
 SCRIPT_ENDINGS = (".py", ".R")

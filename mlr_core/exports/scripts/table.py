@@ -1,10 +1,9 @@
 """The cleaned table that both scripts start from, and what both need to know about the model."""
 
 import hashlib
-import textwrap
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -16,17 +15,16 @@ from mlr_core.choices.expressions import Node, names_in, renamed
 from mlr_core.choices.recipe import Variable
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding
-from mlr_core.data.preparing.bounds import Hold
-from mlr_core.data.preparing.computing import in_order_of_computing, ingredients, values_of
+from mlr_core.data.preparing.computing import in_order_of_computing, values_of
 from mlr_core.data.preparing.encoding import labels_for, level_codes, numbers_for
 from mlr_core.data.splitting.order import time_order
+from mlr_core.exports.equation import Equation
+from mlr_core.exports.source_code import comment, literal
 from mlr_core.exports.tables import csv_bytes
 from mlr_core.model.fitting.covariance import LEVERAGE_POWERS
 from mlr_core.model.fitting.fixest_conventions import EffectsForFixest
 from mlr_core.model.printing import display
 
-LINE = 110
-"""The width of a script's lines, in characters."""
 # Past these condition numbers, of the columns as they are and at equal length, R and statsmodels lose digits.
 _MAX_RAW_CONDITION = 1e9
 _MAX_SCALED_CONDITION = 3e4
@@ -39,18 +37,9 @@ def why_no_script(model: Model) -> str:
     return capabilities.why_not("script", model)
 
 
-class LevelMatch(NamedTuple):
-    """How a bounded model matches the levels of a category in new rows."""
-
-    levels: dict[str, str]
-    """The table's spelling of each level that a new row may have."""
-    otherwise: str
-    """The level that any other counts as."""
-
-
 BOUNDED = (
-    "# The model is bounded. For new rows with the table's columns: the numbers below are held to the data,\n"
-    "# and a new level counts as the commonest."
+    "# The model is bounded. This predicts new rows as MLR Workbench does, from the columns as they were before\n"
+    "# cleaning, and with the model's own coefficients."
 )
 
 
@@ -78,9 +67,11 @@ class ScriptTable:
 
         rows = model.rows
         target = model.target.column
-        self.headers[model.target.source] = self._header_as_read(target) or self._add(
-            target, numbers_of(rows.column(target))
-        )
+        if model.event:
+            header = self._add(f"{target} is {model.event.level}", model.event.indicator(rows.column(target)))
+        else:
+            header = self._header_as_read(target) or self._add(target, numbers_of(rows.column(target)))
+        self.headers[model.target.source] = header
         for coding in self.design.codings:
             if coding.variable.source not in self.headers:
                 self.headers[coding.variable.source] = self._add_input(coding)
@@ -174,29 +165,11 @@ class ScriptTable:
         known = {name: header for name, header in headers.items() if header is not None}
         return renamed(tree, known) if len(known) == len(headers) else None
 
-    @cached_property
-    def bounds(self) -> dict[str, Hold | LevelMatch]:
-        """What a bounded model holds each column to, by header: a number's range, or a category's levels."""
-        bounds: dict[str, Hold | LevelMatch] = {}
-        for given in self.design.inputs:
-            source = Variable(column=given.column)
-            coding = self.design.coding_of.get(source)
-            for header in dict.fromkeys(filter(None, [self.headers.get(source), self._as_read.get(given.column)])):
-                spellings = self.levels.get(header)
-                if spellings is not None:
-                    pooled = dict.fromkeys(coding.merged, spellings[coding.levels[-1]]) if coding else {}
-                    known = {level: spellings.get(level) or pooled[level] for level in given.choices}
-                    as_spelt = {spelling: spelling for spelling in spellings.values()}
-                    bounds[header] = LevelMatch(as_spelt | known, known[str(given.typical)])
-                elif given.column in self.design.holds:
-                    bounds[header] = self.design.holds[given.column]
-        return bounds
-
     @property
-    def computed_inputs(self) -> dict[str, Node]:
-        """The computed columns that the terms need, without those that only the target or the filter does."""
-        needed = {self._as_read.get(name) for name in ingredients(self.design.modelled, self.design.definitions)}
-        return {header: tree for header, tree in self.computed.items() if header in needed}
+    def bounded_equation(self) -> Equation | None:
+        """The equation behind `predict_bounded`; None unless the model is bounded and has one."""
+        is_bounded = self.model.design.bounds is not None
+        return Equation(self.model) if is_bounded and capabilities.supports("equation", self.model) else None
 
     def header(self, variable: Variable) -> str:
         return self.headers[variable.source]
@@ -211,6 +184,10 @@ class ScriptTable:
             return None
         speed, is_cosine = divmod(variable.basis - 1, 2)
         return f"{library}{'cos' if is_cosine else 'sin'}({speed + 1} * ({time_of_year} - 1) * {library}pi / 6)"
+
+    @property
+    def is_logistic(self) -> bool:
+        return self.model.family.name == "logistic"
 
     @property
     def has_waves(self) -> bool:
@@ -242,8 +219,13 @@ class ScriptTable:
 
     @property
     def cluster_scale(self) -> str:
-        """Code that multiplies a clustered covariance by its small-sample factor, G/(G − 1) × (N − 1)/(N − K)."""
+        """Code that multiplies a clustered covariance by its small-sample factor, G/(G − 1) × (N − 1)/(N − K).
+
+        A logistic model has only the first of the two.
+        """
         model = self.model
+        if self.is_logistic and (clusters := model.covariance.clusters):
+            return f" * {clusters} / {clusters - 1}"
         df = self._absorbed.df if self._absorbed else model.df_residual
         return f" * {model.covariance.df + 1} / {model.covariance.df} * {model.n - 1} / {df}"
 
@@ -285,11 +267,6 @@ class ScriptTable:
         return sentences
 
 
-def comment(sentences: Iterable[str]) -> list[str]:
-    """The sentences as lines of comment, which both Python and R read."""
-    return [f"# {line}" for sentence in sentences for line in textwrap.wrap(text.for_terminal(sentence), LINE)]
-
-
 def table_name(content: bytes) -> str:
     """A table's file name, which is made from its content, so that it never replaces another table."""
     return f"cleaned-{hashlib.sha256(content).hexdigest()[:8]}.csv"
@@ -314,23 +291,3 @@ def _spellings(levels: Iterable[str]) -> dict[str, str]:
     for level in levels:
         by_spelling[_safe_spelling(level, by_spelling)] = level
     return {level: spelling for spelling, level in by_spelling.items()}
-
-
-def literal(plain: str) -> str:
-    """The text as a string literal that both Python and R read."""
-    escaped = plain.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return '"' + "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in escaped) + '"'
-
-
-def wrapped(opening: str, items: Iterable[str], closing: str, joint: str = ",") -> str:
-    """The items between two brackets, on as many lines as they need."""
-    lines = [opening]
-    for place, item in enumerate(items):
-        if not place:
-            lines[-1] += item
-        elif len(lines[-1] + joint + item) < LINE:
-            lines[-1] += f"{joint} {item}"
-        else:
-            lines[-1] += joint
-            lines.append(f"    {item}")
-    return "\n".join(lines) + closing

@@ -29,7 +29,9 @@ def _fill(model: Model, book: Any) -> None:
     sheet = book.add_worksheet("Calculator")
     sheet.hide_gridlines(2)
     sheet.fit_to_pages(1, 0)
-    builders = progress.each(_TABLES.items(), "Working out the tables")
+    has_anova = capabilities.supports("sums_of_squares", model)
+    wanted = [(title, build) for title, build in _TABLES.items() if has_anova or title != "ANOVA"]
+    builders = progress.each(wanted, "Working out the tables")
     add_sheets(book, [Section(title, [build(model)]) for title, build in builders])
     reason = capabilities.why_not("calculator", model)
     if reason:

@@ -5,30 +5,34 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.notes import Note
-from mlr_core.base.values import date_of
-from mlr_core.choices.transforms.dates import EXCEL_1970
+from mlr_core.base.values import BLANK_LEVEL
+from mlr_core.choices import transforms
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import Input
-from mlr_core.data.preparing.encoding import coded_values
+from mlr_core.exports.equation import Equation
+from mlr_core.exports.equation.formulas import formula as node_of
 from mlr_core.exports.formats.xlsx import GREY, TITLE, number_pattern, write_paragraph
 from mlr_core.exports.tables import write_cell
 from mlr_core.exports.workbook.formulas import ModelFormulas
 from mlr_core.exports.workbook.remarks import remark_formula
-from mlr_core.exports.workbook.sheets import moved_date
 from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.distributions import t_quantile
 from mlr_core.model.fitting.inference import UNSUPPORTED_SHARE
 from mlr_core.model.printing import display, naming
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
+from mlr_core.questions.new_rows import Rows
 from mlr_core.questions.status import extrapolated, range_of
 
 NO_PREDICTION = "No prediction: see the input that is marked below."
 BEYOND = "Extrapolation: outside the data"
+FILLED = "No value, so the model fills it in"
 UNLIKE = "Extrapolation: the data has no row like this, so the prediction may be far off."
 _PROMPTS = {
     "number": "Enter a number that the model can use",
@@ -71,7 +75,8 @@ class Calculator:
         self.style = book.add_format
         self.inputs = list(model.own_design.inputs)
         weights = model.design.weights
-        if weights is not None and weights not in model.own_design.input_of:
+        self.has_case_interval = capabilities.supports("case_interval", model)
+        if self.has_case_interval and weights is not None and weights not in model.own_design.input_of:
             self.inputs.append(Input(column=weights, kind="number", typical=_mean_weight(model)))
         self.notes = [Note(display.basis(model)[0]), *model.prediction_notes]
         self.first_input_row = _FIRST_NOTE_ROW + len(self.notes) + 2
@@ -80,8 +85,10 @@ class Calculator:
         """The address of each input's cell."""
         typical = {source.column: source.start for source in self.inputs}
         self.case = Cases(model, model.inputs.case(typical))
-        self.predicted = model.predict(typical)
-        self.formulas = ModelFormulas(book, self.case, self.cells)
+        self.predicted = model.predict_rows(Rows(self.case, pd.RangeIndex(1)))
+        self.equation = Equation(model, in_file_units=False)
+        held = {source.column: (self.cells[source.column], source) for source in self.inputs}
+        self.formulas = ModelFormulas(book, self.equation, held)
 
     def write(self) -> None:
         """Write the title, the results, the notes and a row for each input."""
@@ -96,68 +103,71 @@ class Calculator:
             write_paragraph(self.book, sheet, row, _COLUMN_WIDTHS, note, _RED if note.severity == "warning" else GREY)
         top = self.first_input_row
         sheet.write_row(top - 1, 0, ["Input", "", "  In the data", ""], style({"bold": True, "bottom": 1}))
+        self.formulas.heading("Checks of the inputs")
         for row, source in enumerate(self.inputs, top):
             self._write_input(row, source)
         sheet.freeze_panes(_CONFIDENCE_ROW, 0)
         sheet.set_selection(top, 1, top, 1)
 
-    def _moments(self) -> tuple[str, str, str]:
-        """Formulas for the sum of the terms, its variance, and the case's leverage."""
+    def _moments(self) -> tuple[str, str]:
+        """Formulas for the variance of the sum of the terms, and for the case's leverage."""
         covariance = self.model.covariance
-        predictor = self.model.linear_predictor
         workings = self.formulas
         if not self.model.columns:
-            return "0", "0", "0"
-        coded = self.model.columns, predictor.shift
-        [total] = workings.products("The prediction", *coded, predictor.slopes[:, None])
+            return "0", "0"
+        coded = self.model.columns, self.model.linear_predictor.shift
         leverage = workings.leverage(self.model.column_space)
-        if not covariance.robust:
-            return total, f"{self.model.sigma**2!r}*{leverage}", leverage
+        if not covariance.robust and math.isfinite(self.model.sigma):
+            return f"{self.model.sigma**2!r}*{leverage}", leverage
         variance = workings.length("Variance of the mean", *coded, covariance.root)
         if covariance.unsupported is not None:
             alone = workings.length("What one row or cluster decides alone", *coded, covariance.unsupported)
             variance = f"IF({alone}>{UNSUPPORTED_SHARE**2!r}*{leverage},NA(),{variance})"
-        return total, variance, leverage
+        return variance, leverage
 
     def _write_workings(self) -> _FittedScaleFormulas:
         """Write the workings of the prediction and both intervals, and return their formulas on the fitted scale."""
         model = self.model
-        predictor = self.model.linear_predictor
         workings = self.formulas
-        coded = self.case.encoder(model.columns).matrix(shift=predictor.shift)
-        total, variance, leverage = self._moments()
-        confidence = model.options.confidence
+        workings.heading("The prediction", "Value")
+        centre = workings.cells.cell(self.equation.fitted)
+        variance, leverage = self._moments()
+        coded = self.case.encoder(model.columns).matrix(shift=model.linear_predictor.shift)
         mean = model.mean(coded)
-        workings.heading(f"On the scale of {model.target.name}")
-        centre = f"{total}+{workings.line('Shift of the target', None, predictor.offset)}"
-        for end, function, bound in zip(("Lowest", "Highest"), ("MAX", "MIN"), model.design.fitted_bounds, strict=True):
-            if math.isfinite(bound):
-                centre = f"{function}({workings.line(f'{end} in the data', None, bound)},{centre})"
-        centre = workings.line("Centre", centre, mean.estimate[0])
+        workings.heading(f"On the scale of {naming.left_side(model)}")
         level = f"Calculator!$B${_CONFIDENCE_ROW + 1}"
-        tail = workings.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", (1 - confidence) / 2)
-        margin = "NA()" if model.exact else f"TINV(2*{tail},{model.covariance.df})*SQRT({variance})"
+        share = (1 - model.options.confidence) / 2
+        tail = workings.line("Share left in each tail", f"IF(N({level})>0,(1-{level})/2,NA())", share)
+        df = model.covariance.df
+        quantile = f"TINV(2*{tail},{df})" if math.isfinite(df) else f"-NORMSINV({tail})"
+        margin = "NA()" if model.exact else f"{quantile}*SQRT({variance})"
         margin = workings.line("Margin for the mean", margin, mean.high[0] - mean.estimate[0])
-        weight = "1"
-        if model.design.weights is not None:
-            cell = self.cells[model.design.weights]
-            weight = f"IF(N({cell})>0,{cell},NA())"
-        scale_value = prediction.case_scale(model, coded, self.case.own_weights)
-        scale = workings.line(
-            "Scale of one case", "NA()" if model.exact else f"SQRT(1/{weight}+{leverage})", scale_value[0]
-        )
-        if model.calibration is not None:
-            low, high = self._calibrated_interval(model.calibration, centre, mean.estimate[0], scale, tail)
-        else:
-            formula = f"TINV(2*{tail},{model.df_residual})*{model.sigma!r}*{scale}"
-            value = t_quantile(confidence, model.df_residual) * model.sigma * scale_value[0]
-            case = workings.line("Margin for one case", formula, value)
-            low = f"{centre}-{case}"
-            high = f"{centre}+{case}"
         mean_low = f"{centre}-{margin}"
         if math.isfinite(model.design.fitted_floor):
             mean_low = f"MAX({model.design.fitted_floor!r},{mean_low})"
+        low = high = "NA()"
+        if self.has_case_interval:
+            scale_value = float(prediction.case_scale(model, coded, self.case.own_weights)[0])
+            low, high = self._case_interval(centre, leverage, tail, scale_value)
         return _FittedScaleFormulas(centre, mean_low, f"{centre}+{margin}", low, high)
+
+    def _case_interval(self, centre: str, leverage: str, tail: str, scale_value: float) -> tuple[str, str]:
+        """Formulas for the ends of the interval for one case. `scale_value` is the typical case's error over σ."""
+        model = self.model
+        workings = self.formulas
+        own_variance = repr(float(model.design.serial.case_variance)) if model.design.serial else "1"
+        if model.design.weights is not None:
+            cell = self.cells[model.design.weights]
+            own_variance = f"1/IF(N({cell})>0,{cell},NA())"
+        scale = "NA()" if model.exact else f"SQRT({own_variance}+{leverage})"
+        scale = workings.line("Scale of one case", scale, scale_value)
+        if model.calibration is not None:
+            predicted = workings.cells.value(self.equation.fitted)
+            return self._calibrated_interval(model.calibration, centre, predicted, scale, tail)
+        formula = f"TINV(2*{tail},{model.df_residual})*{model.sigma!r}*{scale}"
+        value = t_quantile(model.options.confidence, model.df_residual) * model.sigma * scale_value
+        margin = workings.line("Margin for one case", formula, value)
+        return f"{centre}-{margin}", f"{centre}+{margin}"
 
     def _calibrated_interval(
         self, table: Calibration, centre: str, predicted: float, scale: str, tail: str
@@ -192,11 +202,11 @@ class Calculator:
         yield workings.line("Allowance for the search", None, table.search_allowance)
         for factor in table.factors:
             coding = factor.coding_in(design)
-            value = float(coded_values(design, coding, self.case)[0])
+            value = workings.cells.value(self.equation.variable(coding))
             first = 1 if coding.levels else 0  # the sheet counts levels from 1
             cell = workings.variables[coding.variable]
             name = f"Spread by {factor.variable}"
-            yield workings.interpolated(name, factor.knots + first, factor.factors, cell, value + first)
+            yield workings.interpolated(name, factor.knots + first, factor.factors, cell, value)
 
     def _write_results(self, scale: _FittedScaleFormulas) -> None:
         """Write the prediction, both intervals, the status line and the cell for the confidence level."""
@@ -205,11 +215,14 @@ class Calculator:
         style = self.style
         centre_word = display.centre(self.model)
         predicted, mean_low, mean_high, case_low, case_high = self.predicted[list(prediction.COLUMNS)].iloc[0].tolist()
-        pattern = number_pattern(_decimals(mean_high - mean_low, predicted))
+        is_probability = model.family.gives_probabilities
+        pattern = "0.0%" if is_probability else number_pattern(_decimals(mean_high - mean_low, predicted))
         number = {"num_format": pattern, "align": "right"}
         upper_end = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
         label = f"Predicted {model.labels.axis(model.target.column)}"
-        if centre_word != "mean":
+        if model.event:
+            label = f"Probability of {naming.event(model)}"
+        elif centre_word != "mean":
             label += f" ({centre_word})"
         write_cell(sheet, _PREDICTION_ROW, 0, label, style(_STRONG))
         self._write_result(_PREDICTION_ROW, 1, scale.centre, predicted, style(number | _STRONG))
@@ -218,6 +231,7 @@ class Calculator:
         self._write_result(row, 1, scale.low, case_low, style(number))
         self._write_result(row, 2, scale.high, case_high, style(upper_end))
         sheet.write_string(row, 3, f"Where one such case may fall ({model.interval})", style({"font_color": GREY}))
+        sheet.set_row(row, options={"hidden": not self.has_case_interval})
         row += 1
         sheet.write_string(row, 0, f"Interval for the {centre_word}")
         self._write_result(row, 1, scale.mean_low, mean_low, style(number))
@@ -231,7 +245,7 @@ class Calculator:
 
     def _write_result(self, row: int, place: int, formula: str, value: float, style: Any) -> None:
         """Write one formula, transformed back to the target's units, with a dash in place of an error."""
-        back = self.model.target.function.excel_inverse.format(x=formula)
+        back = self.formulas.in_own_units(formula)
         shown = value if math.isfinite(value) else text.NO_NUMBER
         self.sheet.write_formula(row, place, f'=IFERROR({back},"{text.NO_NUMBER}")', style, shown)
 
@@ -261,7 +275,8 @@ class Calculator:
         tests += self._broken_dependencies()
         condition = model.own_design.condition
         if condition is not None:
-            tests.append(f"IFERROR({workings.expressions.cell(condition)}=0,FALSE)")
+            passes = workings.cells.cell(self.equation.columns.expression(condition), "Passes the filter")
+            tests.append(f"IFERROR({passes}=0,FALSE)")
         is_unusual = bool(extrapolated(self.predicted).iloc[0])
         return workings.line("Unlike any row", f"--OR({','.join(tests) or 'FALSE'})", is_unusual) + "=1", is_unusual
 
@@ -291,34 +306,41 @@ class Calculator:
         extent = text.count(len(source.choices), "level") if source.choices else range_of(source)
         sheet.write_string(row, 2, extent, style({"font_color": GREY, "indent": 1}))
         if source.choices:
-            rule = {"validate": "list", "source": f"={self.formulas.choices[source.column]}"}
+            choices, _ = self.formulas.listed(
+                source.column, [(level, at) for at, level in enumerate(source.choices, 1)]
+            )
+            rule = {"validate": "list", "source": f"={choices}"}
             sheet.data_validation(row, 1, row, 1, rule | {"error_message": "Choose a level from the list."})
         unusable = self.formulas.unusable(source.column)
         if unusable:
-            beyond = f'IF({self._out_of_range_test(source, cell)},"{BEYOND}"," ")'
-            mark = f'IF({unusable},"{_PROMPTS[source.kind]}",{beyond})'
+            mark = f'IF({self._out_of_range_test(source)},"{BEYOND}"," ")'
+            if source.fill not in (None, BLANK_LEVEL):
+                mark = f'IF({self.formulas.is_blank(source.column)},"{FILLED}",{mark})'
+            mark = f'IF({unusable},"{_PROMPTS[source.kind]}",{mark})'
         else:
             mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'
         sheet.write_formula(row, 3, f"={mark}", style(_WARNING), " ")
 
-    def _out_of_range_test(self, source: Input, cell: str) -> str:
+    def _out_of_range_test(self, source: Input) -> str:
         """A formula that tests whether an input's cell lies outside the data."""
-        if source.column in self.formulas.unseen:
-            return self.formulas.unseen[source.column]
-        codings = [coding for coding in self.model.own_design.codings if coding.variable.column == source.column]
-        parts = {coding.variable.transform for coding in codings if not coding.levels}
-        if not source.has_range or (codings and not parts):
+        design = self.model.own_design
+        cells = self.formulas.cells
+        raw = self.equation.columns.raw(source.column)
+        if design.bounds and source.choices:
+            return f"AND(ISERROR({cells.cell(raw.levels_given.known)}),NOT({self.formulas.is_blank(source.column)}))"
+        codings = [coding for coding in design.codings if coding.variable.column == source.column]
+        functions = {coding.variable.function for coding in codings if not coding.levels}
+        functions = {function for function in functions if function.time_term != "fourier"}  # waves repeat every year
+        if not source.has_range or (codings and not functions):
             return "FALSE"
-        low = source.low
-        high = source.high
-        if parts == {"year"}:
-            cell = f"YEAR({moved_date(cell)})-2000"
-            low = date_of(low).year
-            high = date_of(high).year
-        elif source.kind == "date":
-            cell = f"INT({moved_date(cell)})-{EXCEL_1970}"
-            low = math.floor(low)
-        return f"OR({cell}<{low!r},{cell}>{high!r})"
+        part = "x"
+        if source.kind == "date":
+            year = transforms.named("year")
+            part = year.equation if functions == {year} else "floor(x)"
+        tree = self.equation.tree
+        value, low, high = (node_of(tree, part, each) for each in (raw.given, source.low, source.high))
+        outside = node_of(tree, "fill(if_less(x, y, 1, if_less(z, x, 1, 0)), 0)", value, low, high)
+        return f"{cells.cell(outside, f'{source.column}: outside the data')}=1"
 
 
 def _mean_weight(model: Model) -> float:

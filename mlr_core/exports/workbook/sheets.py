@@ -7,20 +7,7 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
 from mlr_core.base.values import Floats
-from mlr_core.choices.transforms.dates import EXCEL_DAYS_MOVED
 from mlr_core.exports.tables import write_cell
-
-_FIRST_TRUE_SERIAL = 61
-"""Excel takes 1900 for a leap year, so its day counts are right only from 1 March 1900."""
-
-
-def moved_date(cell: str) -> str:
-    """A formula for the date in a cell, moved 2,000 years on, since Excel has no dates before 1900.
-
-    The cell may hold a date, or text such as 1850-06-30.
-    """
-    from_text = f"DATEVALUE((LEFT({cell},4)+2000)&MID({cell},5,6))"
-    return f"IF(ISNUMBER({cell}),IF({cell}>={_FIRST_TRUE_SERIAL},{cell}+{EXCEL_DAYS_MOVED},NA()),{from_text})"
 
 
 class Sheets:
@@ -33,7 +20,7 @@ class Sheets:
         self.sheet.set_column(0, 0, 44)
         self.sheet.set_column(1, 3, 18)
         self.lists.set_column(0, 1, 30)
-        self.lists.write_row(0, 0, ["Input", "Level", "Code"], self.bold)
+        self.lists.write_row(0, 0, ["Table", "Level or key", "Entry"], self.bold)
         self.row = 0
         self.list_row = 1
 
@@ -80,20 +67,15 @@ class Sheets:
         formula = f"INDEX({ys},{at})+{slope}*({x}-INDEX({xs},{at}))"
         return self.line(f"{name}, here", formula, float(np.interp(value, knots, heights)))
 
-    def lookup(self, column: str, levels: Sequence[str], codes: Sequence[int], cell: str) -> tuple[str, str]:
-        """List a column's levels, and return a formula for the code of the level in a cell, and the levels' range.
-
-        It matches exactly, or else regardless of case and padding. A plain MATCH would take * and ? for wildcards.
-        """
+    def listed(self, title: str, pairs: Sequence[tuple[str | float, float]]) -> tuple[str, str]:
+        """Write pairs of a key and its entry to the Levels sheet, and return the range of each."""
         first = self.list_row
-        for level, code in zip(levels, codes, strict=True):
-            for place, content in enumerate((column, level, code)):
+        for pair in pairs:
+            for place, content in enumerate((title, *pair)):
                 write_cell(self.lists, self.list_row, place, content)
             self.list_row += 1
-        names, code_cells = (f"Levels!{xl_range_abs(first, place, self.list_row - 1, place)}" for place in (1, 2))
-        alike = f"EXACT(LOWER(TRIM({names})),LOWER(TRIM({cell})))"
-        loosely = f"IF(SUM(--{alike})=1,MATCH(TRUE,{alike},0),NA())"
-        return f'IF({cell}="",NA(),INDEX({code_cells},IFERROR(MATCH(TRUE,EXACT({names},{cell}),0),{loosely})))', names
+        keys, entries = (f"Levels!{xl_range_abs(first, place, self.list_row - 1, place)}" for place in (1, 2))
+        return keys, entries
 
 
 def stored(value: float | str) -> float | str:

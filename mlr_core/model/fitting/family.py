@@ -108,6 +108,8 @@ class Family(ABC):
     """The symbol of the test of several at once."""
     measure: str
     """What sentences call the `PredictionError.figure` of its models."""
+    inverse_equation: str = "x"
+    """`inverse_link` in the operations of an exported equation."""
     gives_probabilities: bool = False
     """Whether a prediction is the probability of an event, and a coefficient the logarithm of an odds ratio."""
 
@@ -192,6 +194,7 @@ class Logistic(Family):
     symbol = "z"
     joint_symbol = "χ²"
     measure = "log loss"
+    inverse_equation = f"if_less(x, -{_CERTAIN_LOG_ODDS}, 0, 1 / (1 + exp(-min(x, {_CERTAIN_LOG_ODDS}))))"
     gives_probabilities = True
     target_range = (0.0, 1.0)
     checks = ("linearity", "calibration", "events", "independence", "collinearity", "outliers")

@@ -37,6 +37,20 @@ def add_to(fitted: Floats, fit: FitResult, levels: Levels) -> Floats:
     return fitted + absorbed.of_column(fit.design.columns[-1].parts, levels)
 
 
+def by_level(fit: FitResult) -> dict[str, dict[str, float]]:
+    """By column and level, what a case gets on top of the slopes times its columns, coded without regard to levels."""
+    absorbed = fit.design.absorbed
+    if absorbed is None:
+        return {}
+    places = [absorbed.place_of[column.parts] for column in fit.columns]
+    target = absorbed.place_of[fit.design.columns[-1].parts]
+    offsets = {}
+    for effect in absorbed.effects:
+        added = effect.table[target, :-1] - fit.linear_predictor.slopes @ effect.table[places, :-1]
+        offsets[effect.column] = dict(zip(effect.levels, added.tolist(), strict=True))
+    return offsets
+
+
 def is_constant(fit: FitResult) -> bool:
     """Whether every case has the same offset, so that a prediction depends on the coded columns alone."""
     return fit.design.absorbed is None
