@@ -4,7 +4,7 @@ No answer changes the Project. That stays with the page's own thread, so a reque
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -13,10 +13,12 @@ from starlette.routing import Route
 from starlette.status import HTTP_404_NOT_FOUND, HTTP_422_UNPROCESSABLE_CONTENT
 
 from mlr_app.state.store import STORE
-from mlr_app.state.workspace import Workspace
 from mlr_core.base.errors import MlrError
 
-Answer = Callable[[Workspace, Any], Any]
+if TYPE_CHECKING:
+    from mlr_app.state.workspace import Workspace
+
+Answer = Callable[["Workspace", Any], Any]
 _ANSWERS: dict[str, Answer] = {}
 
 
@@ -27,7 +29,7 @@ def answer(function: Answer) -> Answer:
 
 
 @answer
-def task(workspace: Workspace, _: None) -> dict[str, Any] | None:
+def task(workspace: "Workspace", _: None) -> dict[str, Any] | None:
     """What the progress bar should show, or None if no work is running."""
     running = workspace.activity.on_show
     if running is None:
@@ -36,7 +38,7 @@ def task(workspace: Workspace, _: None) -> dict[str, Any] | None:
 
 
 @answer
-def cancel(workspace: Workspace, _: None) -> None:
+def cancel(workspace: "Workspace", _: None) -> None:
     """Cancel the work that the progress bar shows."""
     if running := workspace.activity.on_show:
         running.cancel()

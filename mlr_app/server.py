@@ -6,7 +6,6 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-import pyarrow as pa
 import streamlit as st
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartParser
@@ -17,11 +16,8 @@ from starlette.status import HTTP_403_FORBIDDEN, WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from mlr_app import streamlit_internals
+from mlr_app import streamlit_internals, warming
 from mlr_app.state.store import COOKIE, STORE, is_browser_id
-from mlr_core.choices.expressions import parse
-from mlr_core.choices.transforms import spline
-from mlr_core.reading.top_rows import cell_type
 
 SWEEP_SECONDS = 60
 REDRAW_SECONDS = 2
@@ -135,6 +131,12 @@ MIDDLEWARE = [Middleware(layer) for layer in (OwnOriginOnly, PrivacyHeaders, Kno
 
 def _free_memory() -> None:
     """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
+    import pyarrow as pa
+
+    from mlr_core.choices.expressions import parse
+    from mlr_core.choices.transforms import spline
+    from mlr_core.reading.top_rows import cell_type
+
     streamlit_internals.release_downloads()
     # These remember users' cells, expressions and knots.
     for cached in (cell_type, parse, spline.pieces):
@@ -162,6 +164,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         loop.call_soon_threadsafe(streamlit_internals.release_session, session_id)
         loop.call_soon_threadsafe(released.set)
 
+    warming.start()
     STORE.on_released = on_released
     housekeeper = asyncio.create_task(keep_house())
     try:

@@ -31,6 +31,7 @@ from mlr_core.base.errors import MlrError
 # Exit codes.
 REFUSED = 2
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 regress = cyclopts.App(
     name="regress",
@@ -58,6 +59,8 @@ for position, command in enumerate(_COMMANDS):
 
 def run() -> int:
     """The entry point of the installed command."""
+    # Imports make many lasting objects. At the usual rate the collector would visit them again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main()
     finally:

@@ -78,7 +78,7 @@ def _announce(port: int, query: str, open_browser: bool) -> None:
         try:
             socket.create_connection((LOOPBACK, port), timeout=1).close()
         except OSError:
-            time.sleep(0.1)
+            time.sleep(0.02)
         else:
             url = _address(port) + query
             print(f"MLR Workbench is at {url} (Ctrl+C stops it)", flush=True)

@@ -1,5 +1,7 @@
 """Every visitor's workspaces, in the server's memory only, within limits of time, number and size."""
 
+from __future__ import annotations
+
 import os
 import re
 import secrets
@@ -7,9 +9,10 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from mlr_app.state.workspace import Workspace
+if TYPE_CHECKING:  # the server answers before the library is loaded
+    from mlr_app.state.workspace import Workspace
 
 COOKIE = "mlr_browser"
 MOST_EMPTY_WORKSPACES = 1000
@@ -78,6 +81,8 @@ class Store:
 
         A refreshed tab takes its workspace over. A duplicated tab, whose original is still connected, gets a copy.
         """
+        from mlr_app.state.workspace import Workspace
+
         with self._lock:
             entry = self._entries.get(address)
             if entry is None:

@@ -14,7 +14,7 @@ from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.project import OpenProject
 
 _OVERVIEW = "column_overview"
-_ROLE_STYLES = {"set aside": f"color: {theme.GREY}", "target": f"color: {theme.BLUE}"}
+_ROLE_COLOURS = {"set aside": "orange", "target": "blue"}
 
 
 def render(workspace: Workspace) -> None:
@@ -64,7 +64,7 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             name,
             shapes[name] or None,
             use.kind,
-            use.role,
+            [use.role],
             contents[name].blanks or None,
             _details(workspace, name, use, contents_left[name].values, name in suggested),
         )
@@ -72,10 +72,11 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
     ]
     overview = pd.DataFrame(rows, columns=["Column", "Shape", "Kind", "Role", "Blanks", "Details"])
     overview = overview.astype({"Blanks": "Int64"})
-    styles = [_ROLE_STYLES.get(use.role, "") for use in uses.values()]
+    roles = list(dict.fromkeys(use.role for use in uses.values()))
+    colours = [_ROLE_COLOURS.get(role, "gray") for role in roles]
     st.session_state[_OVERVIEW] = {"selection": {"cells": [(names.index(chosen), "Column")]}}
     st.dataframe(
-        overview.style.apply(lambda _: styles),
+        overview,
         hide_index=True,
         key=_OVERVIEW,
         on_select=pick,
@@ -84,7 +85,7 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             "Column": st.column_config.TextColumn(width=min(165, 40 + 7 * max(map(len, names)))),
             "Shape": st.column_config.BarChartColumn(width=70, y_min=0, color=theme.BLUE),
             "Kind": st.column_config.TextColumn(width=70),
-            "Role": st.column_config.TextColumn(width=75),
+            "Role": st.column_config.MultiselectColumn(width=85, options=roles, color=colours),
             "Blanks": st.column_config.NumberColumn(format="localized", width=60) if overview.Blanks.any() else None,
         },
         alt="Each column's kind and role. Click one to change it.",
