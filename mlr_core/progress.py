@@ -49,10 +49,24 @@ _clock = ContextVar[Callable[[], float] | None]("clock", default=None)
 
 @contextmanager
 def watched(listener: Listener | None, stop_early: Callable[[], bool] | None = None) -> Iterator[None]:
-    """Send the reports of the work in this block to `listener`.
+    """Follow the work that is done inside a `with` block. An argument that is None keeps that of the surrounding block.
 
-    Once `stop_early()` is true, a search that has a best model so far returns it. Other work is not affected.
-    Either argument may be None, which keeps that of the surrounding block.
+    Parameters
+    ----------
+    listener : callable or None
+        Is called with the share that is done and a few words on the work. It cancels the work by raising.
+    stop_early : callable, optional
+        Once this returns True, a search that has a best model so far returns it. Other work is not affected.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> shares = []
+    >>> with watched(lambda share, doing: shares.append(share)):
+    ...     result = mlr.validation.stability(study, resamples=20)
+    >>> max(shares) > 0.5
+    True
     """
     watch_token = _watch.set(_Watch(listener) if listener else _watch.get())
     stop_token = _stop_early.set(stop_early or _stop_early.get())
@@ -176,3 +190,7 @@ class Task:
                 yield
         finally:
             self.ended = True
+
+
+def __dir__() -> list[str]:
+    return ["watched"]

@@ -29,9 +29,19 @@ class Sample:
 
 
 def startups(rows: int = 50, seed: int = 3) -> pd.DataFrame:
-    """Simulated firms in which only R&D Spend drives Profit.
+    """Simulate firms in which only R&D Spend drives Profit.
 
     Marketing Spend follows R&D Spend, so it looks important once that is left out.
+
+    Parameters
+    ----------
+    rows, seed : int
+        The number of firms, and the seed that they are drawn with.
+
+    Examples
+    --------
+    >>> list(startups())
+    ['R&D Spend', 'Administration', 'Marketing Spend', 'State', 'Profit']
     """
     random = np.random.default_rng(seed)
     research = random.uniform(5_000, 165_000, rows)
@@ -47,9 +57,19 @@ def startups(rows: int = 50, seed: int = 3) -> pd.DataFrame:
 
 
 def weekly_sales(weeks: int = 156, planned: int = 8, seed: int = 1) -> pd.DataFrame:
-    """Simulated sales with a trend, a summer peak and a price, whose last rows are a plan.
+    """Simulate sales with a trend, a summer peak and a price, whose last rows are a plan.
 
     A unit of TV brings 1.75 in all, of which 30% comes at once. A unit of search brings 0.8, all at once.
+
+    Parameters
+    ----------
+    weeks, planned, seed : int
+        The number of weeks with sales and of those after them, and the seed that they are drawn with.
+
+    Examples
+    --------
+    >>> list(weekly_sales())
+    ['Week', 'Price', 'TV', 'Search', 'Sales']
     """
     random = np.random.default_rng(seed)
     rows = weeks + planned
@@ -142,3 +162,7 @@ SAMPLES = (
         _crime,
     ),
 )
+
+
+def __dir__() -> list[str]:
+    return ["startups", "weekly_sales"]

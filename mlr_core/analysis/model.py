@@ -145,7 +145,8 @@ class Model(ForecastingFit, Shown):
         by : str, optional
             For "effect": a second input, with a line for each of its levels or for a few of its values.
         periods : int, optional
-            For "forecast" and "back_test": how far to look ahead. A plan is taken from the table's last rows.
+            For "forecast" and "back_test": how far to look ahead. The table's last rows without a target are the plan,
+            and the chart says what it assumes of any other input.
 
         Returns
         -------

@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
+# First, while imports are not yet deeply nested: there Python 3.11 can take three times as long to load these two.
+import pydantic.main  # noqa: F401
+import scipy.special  # noqa: F401
+
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study_pool import StudyPool
 from mlr_core.analysis.study_setup import Data, Setup, names_in

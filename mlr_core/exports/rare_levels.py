@@ -164,7 +164,27 @@ def rare_names(model: Model, all_candidates: bool = False) -> list[str]:
 
 
 def rare_levels_note(model: Model, all_candidates: bool = False) -> str | None:
-    """A warning about what sharing the model could give away; None if there is nothing."""
+    """Warn of what sharing a model could give away.
+
+    Parameters
+    ----------
+    model : Model
+        The model that is to be shared.
+    all_candidates : bool
+        Whether the terms that are off are shared too.
+
+    Returns
+    -------
+    str or None
+        None if there is nothing to warn of.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> rare_levels_note(model) is None
+    True
+    """
     phrases = rare_names(model, all_candidates)
     if phrases:
         return f"{RISK}: {'; '.join(phrases)}. {WAY_OUT}"

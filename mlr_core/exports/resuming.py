@@ -113,7 +113,27 @@ class Rerun:
 def rerun(model: Model, data: Data | Callable[[Reading], Source], overrides: Reading | None = None) -> Rerun:
     """Run an opened model's analysis: on its own data it resumes where it was, and on other data it is all redone.
 
-    `data` is what a Study takes, or a function that reads it. `overrides` come before the model's own for reading.
+    Parameters
+    ----------
+    model : Model
+        What `load_model` returned.
+    data : path, DataFrame, Table or callable
+        What a `Study` takes, or a function that reads it under a `Reading`.
+    overrides : Reading, optional
+        Choices about reading that come before the model's own.
+
+    Returns
+    -------
+    Rerun
+        The `study`, whether it is of the `same_data`, and the `notes`.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> mlr.save_model(model, "model.json")
+    >>> rerun(mlr.load_model("model.json"), mlr.samples.startups(rows=80)).study.model.n
+    80
     """
     saved = _saved_of(model)
     recipe = model.choices.with_modelling(off=())

@@ -1,6 +1,7 @@
 """Which of the app's charts `plot` gives, for a model and for each kind of answer."""
 
 import inspect
+import textwrap
 from collections.abc import Callable
 from functools import partial
 
@@ -26,6 +27,7 @@ from mlr_core.charts.selection import by_size_chart, penalty_chart
 from mlr_core.charts.validation import cross_validation_chart, noise_chart, stability_chart
 from mlr_core.comparing.compared import ComparedModels
 from mlr_core.data import capabilities
+from mlr_core.explaining.forecasts import assumptions_sentence
 from mlr_core.model.checks import curves
 from mlr_core.model.fitting.family import CheckName
 from mlr_core.questions.drivers import drivers
@@ -34,6 +36,8 @@ from mlr_core.questions.gap import Gap
 from mlr_core.questions.means import Means
 from mlr_core.questions.slopes import Slopes
 from mlr_core.validation import CrossValidation, NoiseBaseline, Stability
+
+_LONGEST_SUBTITLE = 140
 
 
 def of_result(result: Plotted) -> go.Figure:
@@ -141,7 +145,9 @@ def _forecast(model: Model, of: str | None = None, periods: int | None = None) -
     outlook = Outlook.of(model, periods)
     series = _series(outlook.series_names, of)
     target = model.labels.axis(model.target.column)
-    return forecast_chart(outlook.history_of(series), outlook.forecasts_of(series), target)
+    chart = forecast_chart(outlook.history_of(series), outlook.forecasts_of(series), target)
+    assumed = assumptions_sentence(outlook)
+    return theme.subtitle(chart, textwrap.shorten(assumed, _LONGEST_SUBTITLE, placeholder=" …")) if assumed else chart
 
 
 def _back_test(model: Model, of: str | None = None, periods: int | None = None) -> go.Figure:

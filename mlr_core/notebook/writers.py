@@ -16,7 +16,7 @@ _STYLE = """
 .mlr-cell { max-width: 60rem; line-height: 1.45; overflow-wrap: break-word; }
 .mlr-cell.mlr-cell :is(p, ul, ol) { margin: 0.4em 0; text-align: left; }
 .mlr-cell.mlr-cell :is(h4, h5) { margin: 0.9em 0 0.3em; font-size: 1em; font-weight: 700; }
-.mlr-cell.mlr-cell > section:first-of-type > h4 { margin-top: 0.3em; }
+.mlr-cell.mlr-cell > style + section > h4 { margin-top: 0.3em; }
 .mlr-cell.mlr-cell .caption { margin-top: 0.8em; }
 .mlr-cell .scroll { overflow-x: auto; }
 .mlr-cell.mlr-cell table { margin: 0.3em 0; border-collapse: collapse; table-layout: auto; }

@@ -25,3 +25,7 @@ __all__ = [
     "stability",
     "validate",
 ]
+
+
+def __dir__() -> list[str]:
+    return [name for name in __all__ if name != "Cost"]

@@ -108,7 +108,26 @@ class _Run(NamedTuple):
 
 @one_blas_thread()
 def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
-    """Redo preparing and the search on bootstrap resamples of the training rows."""
+    """Redo preparing and the search on bootstrap resamples of the training rows.
+
+    Parameters
+    ----------
+    study : Study
+        The study whose current model is tested.
+    resamples : int
+        The number of resamples.
+
+    Returns
+    -------
+    Stability
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> mlr.validation.stability(study, resamples=20).table.significant.idxmax()
+    'R&D Spend'
+    """
     capabilities.require("validation", study)
     capabilities.require("resampling", study)
     search = study.recipe.modelling.search

@@ -95,6 +95,21 @@ def confirm(study: Study) -> Confirmation:
     """Refit the study's terms on its test share alone.
 
     Whoever shows the result should go on with `after_look(study.recipe)`, so that a second look is known as one.
+
+    Parameters
+    ----------
+    study : Study
+        A study with a `test_size`.
+
+    Returns
+    -------
+    Confirmation
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> mlr.validation.confirm(mlr.Study(mlr.samples.startups(), "Profit", test_size=0.3)).valid
+    True
     """
     capabilities.require("confirmation", study)
     if study.recipe.preparing.test_size is None:

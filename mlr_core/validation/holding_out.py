@@ -36,7 +36,25 @@ def digest_of(recipe: Recipe) -> str:
 
 
 def after_look(recipe: Recipe) -> Recipe:
-    """Return the recipe with a record that its held-out p-values were shown. Only the first look is recorded."""
+    """Record in a recipe that its held-out p-values were shown. Only the first look is recorded.
+
+    Parameters
+    ----------
+    recipe : Recipe
+        The recipe of the study that was confirmed.
+
+    Returns
+    -------
+    Recipe
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit", test_size=0.3)
+    >>> changed = mlr.validation.after_look(study.recipe).with_modelling(off=("State",))
+    >>> mlr.validation.confirm(study.with_recipe(changed)).valid
+    False
+    """
     return recipe if recipe.modelling.confirmed else recipe.with_modelling(confirmed=digest_of(recipe))
 
 

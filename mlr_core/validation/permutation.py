@@ -96,7 +96,26 @@ class NoiseBaseline(Plotted):
 
 @one_blas_thread()
 def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
-    """Redo preparing, the search and the fit with the target shuffled among the training rows."""
+    """Redo preparing, the search and the fit with the target shuffled among the training rows.
+
+    Parameters
+    ----------
+    study : Study
+        The study whose current model is tested.
+    shuffles : int
+        The number of shuffles.
+
+    Returns
+    -------
+    NoiseBaseline
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> mlr.validation.noise_baseline(study, shuffles=19).p
+    0.05
+    """
     capabilities.require("validation", study)
     capabilities.require("resampling", study)
     if study.design.target_lags:

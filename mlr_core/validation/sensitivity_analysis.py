@@ -111,7 +111,24 @@ class Sensitivity(Shown):
 
 @one_blas_thread()
 def sensitivity(study: Study) -> Sensitivity:
-    """Refit the current terms, without searching again, under each other choice that changes anything."""
+    """Refit the current terms, without searching again, under each other choice that changes anything.
+
+    Parameters
+    ----------
+    study : Study
+        The study whose current model is tested.
+
+    Returns
+    -------
+    Sensitivity
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), "Profit")
+    >>> list(mlr.validation.sensitivity(study).rows)
+    ['As chosen', 'Outliers removed', 'Robust (HC3) errors']
+    """
     capabilities.require("sensitivity", study)
     model = study.model
     alpha = study.recipe.modelling.alpha

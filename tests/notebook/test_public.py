@@ -13,8 +13,14 @@ import pytest
 
 import mlr_core as mlr
 from mlr_core import samples
+from mlr_core.analysis.advice import Suggestion
 from mlr_core.base.public import UNSET, Public
 from mlr_core.choices.recipe import ColumnRule, Modelling, Preparing, Reading, Search
+from mlr_core.exports.rare_levels import rare_levels_note
+from mlr_core.exports.resuming import rerun
+from mlr_core.model.checks.influence import Influence
+from mlr_core.model.checks.result import Check
+from mlr_core.validation.remedies import Remedies
 from tests.notebook import results
 
 MANUAL = {page.name: page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md")}
@@ -35,6 +41,8 @@ def offered(thing):
 def public_callables():
     """The library's functions and classes, the classes of its results, and the methods that any of them offers."""
     found = {name: getattr(mlr, name) for name in mlr.__all__}
+    found |= {name: getattr(module, name) for module in (samples, mlr.validation, mlr.progress) for name in dir(module)}
+    found |= {each.__name__: each for each in (Check, Influence, Suggestion, Remedies, rerun, rare_levels_note)}
     found |= {type(each).__name__: type(each) for each in (results.result(*case) for case in results.CASES)}
     for owner, kind in list(found.items()):
         if inspect.isclass(kind):

@@ -151,6 +151,8 @@ def test_a_series_is_drawn_with_its_forecast():
     ends = [trace.y[-1] for trace in model.plot("forecast", periods=3).data]
     assert pytest.approx(model.forecast(3).predicted.iloc[-1]) in ends
     assert model.plot("back_test", periods=26).data
+    assert not model.plot("forecast").layout.title.subtitle.text
+    assert "Price" in model.plot("forecast", periods=20).layout.title.subtitle.text  # past the plan, it is assumed
 
 
 def test_one_of_several_series_is_named():

@@ -11,16 +11,26 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from mlr_core.base.public import Public
 from mlr_core.base.values import Floats, Positions
 from mlr_core.model.fitting import FittedRows
 
 
 @dataclass(frozen=True, eq=False)
-class Influence:
-    """The measures of each row's influence on a fit.
+class Influence(Public):
+    """The measures of each row's influence on a fit, from `ReportCard.influence`.
 
     Arrays have one entry per row in use. They are NaN for a row with leverage 1, and throughout an exact fit.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+    >>> round(float(mlr.report_card(model).influence.leverage.sum()))
+    4
     """
+
+    _public = "leverage standardized studentized cooks_d dfbetas"
 
     rows: FittedRows
     leverage: Floats
@@ -70,9 +80,25 @@ class Influence:
         return pd.DataFrame({name: values[positions] for name, values in columns.items()}, index=index)
 
     def dfbetas(self, positions: Positions | None = None, coefficients: list[str] | None = None) -> pd.DataFrame:
-        """By how many standard errors each of these rows moves each of these coefficients; by default, all of both.
+        """Say by how many standard errors each row moves each coefficient. As in R, they are of the fit without it.
 
-        As in R, those errors are of the fit without the row; `moves` uses those of the fit with it.
+        Parameters
+        ----------
+        positions : array of int, optional
+            Places among the rows in use. By default, all.
+        coefficients : list of str, optional
+            By default, all.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> model = mlr.Study(mlr.samples.startups(), formula="Profit ~ `R&D Spend` + State").fit()
+        >>> mlr.report_card(model).influence.dfbetas().shape
+        (50, 4)
         """
         return self._changes(self.studentized, positions, coefficients)
 

@@ -28,9 +28,22 @@ _KINDS_NOT_OFFERED = ("line", "target", "time")
 
 
 class Remedies:
-    """`Remedies(study)["linearity"]` lists what could help the study's current model, the best first.
+    """What could help a study's model: ``Remedies(study)["linearity"]`` lists a check's remedies, the best first.
 
     The first never drops a row, and never makes predictions worse.
+
+    Parameters
+    ----------
+    study : Study
+        The study whose current model was checked.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> study = mlr.Study(mlr.samples.startups(), formula="Profit ~ x", compute={"x": "`R&D Spend` ^ 3"})
+    >>> remedy = Remedies(study)["linearity"][0]
+    >>> study.with_recipe(remedy.recipe).fit().fit.r2 > study.fit().fit.r2
+    True
     """
 
     def __init__(self, study: Study) -> None:
