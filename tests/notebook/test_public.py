@@ -71,7 +71,7 @@ def test_each_class_and_method_has_an_example_and_describes_each_typed_parameter
 def test_a_result_offers_the_names_that_it_lists_and_each_property_is_described(family, name):
     result = results.result(family, name)
     listed = {name for kind in type(result).mro() for name in vars(kind).get("_public", "").split()}
-    assert set(offered(result)) >= listed - {"to_sql", "to_python"}
+    assert set(offered(result)) == listed
     members = {name: inspect.getattr_static(type(result), name, None) for name in listed}
     assert [name for name, member in members.items() if hasattr(member, "__get__") and not member.__doc__] == []
 
