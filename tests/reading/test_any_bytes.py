@@ -84,7 +84,7 @@ def damaged(content, rng):
 
 def check(content, overrides):
     try:
-        table = read(content, **overrides)
+        table = read(content, Reading.of(**overrides))
     except MlrError:
         return
     assert list(table.frame.index) == list(range(1, len(table.frame) + 1))
