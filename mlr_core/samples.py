@@ -92,6 +92,30 @@ def weekly_sales(weeks: int = 156, planned: int = 8, seed: int = 1) -> pd.DataFr
     )
 
 
+def churn(rows: int = 1500, seed: int = 2) -> pd.DataFrame:
+    """Simulated customers, who leave more readily if they are new, pay much, call often or have a monthly contract.
+
+    Region has no effect.
+    """
+    random = np.random.default_rng(seed)
+    contract = random.choice(["Monthly", "One year", "Two years"], rows, p=[0.55, 0.25, 0.2])
+    months = random.integers(1, 73, rows)
+    bill = random.uniform(20, 110, rows).round(2)
+    calls = random.poisson(1.4, rows)
+    log_odds = -2.9 + 1.4 * (contract == "Monthly") - 0.6 * (contract == "Two years")
+    log_odds += 0.018 * bill - 0.028 * months + 0.4 * calls
+    return pd.DataFrame(
+        {
+            "Contract": contract,
+            "Months": months,
+            "Monthly bill": bill,
+            "Support calls": calls,
+            "Region": random.choice(["East", "North", "South", "West"], rows),
+            "Churn": np.where(random.logistic(size=rows) < log_odds, "yes", "no"),
+        }
+    )
+
+
 def _diabetes() -> pd.DataFrame:
     from sklearn.datasets import load_diabetes
 
@@ -139,6 +163,13 @@ SAMPLES = (
         "Three years of price and advertising that carries over, with eight planned weeks to forecast.",
         "Simulated by MLR Workbench; no real product.",
         weekly_sales,
+    ),
+    Sample(
+        "Customer churn (simulated)",
+        "Churn",
+        "Which of 1,500 customers leave? A yes/no target, with answers in probabilities.",
+        "Simulated by MLR Workbench; no real customers.",
+        churn,
     ),
     Sample(
         "Diabetes",

@@ -11,6 +11,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import describing
+from mlr_core.model.printing import naming
 
 
 def introduce(workspace: Workspace, model: Model) -> None:
@@ -22,7 +23,8 @@ def introduce(workspace: Workspace, model: Model) -> None:
     else:
         model_name = workspace.project.model_name or "The current model"
     rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
-    about = f"{model_name}: {model.target.name} from {terms}. Fitted on {rows} of {model.origin.name}."
+    target = model.target.name if model.event is None else naming.event(model)
+    about = f"{model_name}: {target} from {terms}. Fitted on {rows} of {model.origin.name}."
     with st.container():  # always there, so that the end of the wait for the error does not rebuild the tabs
         ui.caption(f"{about} {prediction_error.sentence(workspace, model)}")
     all_rows.banner(workspace, model)

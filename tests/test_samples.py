@@ -6,10 +6,11 @@ from mlr_core.samples import SAMPLES, startups
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.title)
-def test_a_sample_fits_on_all_its_rows(sample):
+def test_a_sample_fits_on_every_row_that_has_its_target(sample):
     model = Study(read(sample.csv(), name=sample.title), recipe=sample.recipe).fit()
-    assert len(model.terms) >= 4
-    assert model.n == len(sample.frame())
+    frame = sample.frame()
+    assert len(model.terms) >= 3
+    assert model.n == frame[sample.target].count()
 
 
 def test_marketing_matters_only_when_research_is_off():

@@ -212,6 +212,7 @@ class Board {
       details: !this.brief,
       unequal: this.robust,
       editable: data.editable,
+      odds: data.odds,
     };
     for (const [mark, applies] of Object.entries(marks)) part(".board").classList.toggle(mark, Boolean(applies));
     part(".board").setAttribute("aria-busy", this.unseen.length > 0);

@@ -4,7 +4,7 @@ import datetime
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from cyclopts import Parameter
 
@@ -43,7 +43,7 @@ def solve(
     model
         A model file, from `regress fit --save` or the app.
     goal
-        The prediction to reach, in the target's own units.
+        The prediction to reach, in the target's own units; for a yes/no target, a probability such as 0.3.
     maximize
         Find the highest prediction.
     minimize
@@ -110,6 +110,7 @@ def _show(fit: "Model", solution: "Solved", notes: list[str], json: bool) -> Non
     from mlr_core.explaining.decisions import decision_sentence
     from mlr_core.model.printing import display
     from mlr_core.model.printing.document import Column, Table
+    from mlr_core.model.printing.quantity import quantity_of
 
     sentence = outcomes.solved_sentence(fit, solution)
     decision = decision_sentence(fit, solution)
@@ -125,7 +126,8 @@ def _show(fit: "Model", solution: "Solved", notes: list[str], json: bool) -> Non
         level = display.confidence_label(fit)
         output.print_sentence(f"{level} interval for one case: {outcomes.interval(solution.low, solution.high)}")
     for name, other in solution.also.items():
-        output.print_sentence(f"Predicted {name}: {outcomes.amount(other.predicted, target=name)}")
+        quantity = quantity_of(cast("Model", solution.models[name]))
+        output.print_sentence(f"Predicted {quantity.name}: {quantity.figure(other.predicted)}")
     output.print_sentence(decision)
     values = [outcomes.in_words(solution.inputs[name], 7) for name in solution.varied]
     output.print_table("What it takes", Table([Column("Input", solution.varied), Column("Value", values, "number")]))

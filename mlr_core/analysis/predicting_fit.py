@@ -196,13 +196,15 @@ class PredictingFit(AnsweringFit):
         return "out_of_sample" in vars(self) or not self.error_needs_search
 
     @cached_apart
-    def rmse_of_terms(self) -> float:
-        """The RMSE on left-out rows with the terms held fixed. After a search it serves only to compare two models."""
+    def error_of_terms(self) -> float:
+        """The RMSE or log loss on left-out rows with the terms held fixed. After a search it only compares models."""
         if not self.error_needs_search:
-            return self.prediction_error.rmse
+            return self.prediction_error.figure
         if self.prepared is None or not capabilities.supports("residuals", self):
             return math.nan
-        return Accuracy.of(from_leverages(self, self.prepared, self.rows, self.left_out_errors).predictions).rmse
+        predictions = from_leverages(self, self.prepared, self.rows, self.left_out_errors).predictions
+        accuracy = Accuracy.of(predictions, self.family)
+        return accuracy.log_loss if self.family.gives_probabilities else accuracy.rmse
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """Break the prediction error down by the values of any column. This goes back to the rows.
@@ -225,7 +227,7 @@ class PredictingFit(AnsweringFit):
         [10700.0, 11500.0, 6500.0, 11900.0]
         """
         column = self._source_column(by)
-        return errors_by(self.out_of_sample.predictions, column, self.takes_as_levels(by))
+        return errors_by(self.out_of_sample.predictions, column, self.takes_as_levels(by), self.family)
 
     def takes_as_levels(self, column: str | None) -> bool:
         """Whether the model treats a column's values as names of groups, even if they are numbers."""

@@ -11,6 +11,7 @@ from mlr_core.explaining import outcomes
 from mlr_core.explaining.answers import Found
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.means import Means
 from mlr_core.questions.slopes import Slopes
 from mlr_core.questions.trace import Surface
@@ -32,9 +33,10 @@ def means_chart(fit: FitResult, answer: Means) -> go.Figure:
     table = answer.table
     shown = list(dict.fromkeys(answer.table.level))[:MOST_ROWS]
     groups = list(table.groupby("by", sort=False))[: len(theme.PALETTE)]
-    title = f"Adjusted {display.centre(fit)}s ({display.confidence_label(fit)} intervals)"
+    title = f"Adjusted {display.centres(fit)} ({display.confidence_label(fit)} intervals)"
     height = 150 + max(len(shown), 4) * (16 + 10 * len(groups))
-    chart = theme.named_rows_figure(title, fit.labels.axis(fit.target.column), shown, height)
+    quantity = quantity_of(fit)
+    chart = theme.named_rows_figure(title, quantity.axis, shown, height).update_xaxes(tickformat=quantity.tick_format)
     for place, (name, rows) in enumerate(groups):
         drawn = rows[rows.level.isin(shown)]  # of a nested category, each group has its own levels
         places = pd.Index(shown).get_indexer(pd.Index(drawn.level)) + theme.dodge(place, len(groups))
@@ -50,7 +52,9 @@ def slopes_chart(fit: FitResult, answer: Slopes) -> go.Figure:
     rows = answer.table.iloc[:MOST_ROWS]
     by = answer.by.shown if answer.by else ""
     title = f"Slopes by {by} ({display.confidence_label(fit)} intervals)"
-    chart = theme.named_rows_figure(title, f"{naming.target(fit, unit=True)} per unit of {answer.of.shown}", rows.index)
+    chart = theme.named_rows_figure(
+        title, f"{naming.fitted_scale(fit, unit=True)} per unit of {answer.of.shown}", rows.index
+    )
     theme.add_intervals(chart, rows, np.arange(len(rows)), theme.BLUE)
     theme.add_rule(chart, "x", 0)
     return chart
@@ -62,7 +66,7 @@ def johnson_neyman_chart(fit: FitResult, answer: Slopes) -> go.Figure:
     by = answer.by
     assert by is not None
     title = f"Slope of {answer.of.shown} along {by.shown}"
-    y_title = f"Slope, in {naming.target(fit, unit=True)}"
+    y_title = f"Slope, in {naming.fitted_scale(fit, unit=True)}"
     chart = theme.figure(title, by.axis, y_title)
     on_axis = dates_of if by.date_part == "days" else np.asarray
     x = on_axis(curve.index.to_numpy()).tolist()
@@ -105,6 +109,8 @@ def contour_chart(
         showscale=False,
         hovertemplate=f"{x}: %{{x}}<br>{y}: %{{y}}<br>{text.for_plotly(title)}: %{{z}}<extra></extra>",
     )
+    if percent := quantity_of(fit).tick_format:
+        chart.update_traces(contours_labelformat=percent, zhoverformat=percent)
     outside_x, outside_y = (coordinates[surface.outside] for coordinates in np.meshgrid(surface.x, surface.y))
     faint = {"symbol": "line-ne", "size": 6, "line": {"color": theme.faded(theme.GREY, 0.6), "width": 1}}
     chart.add_scatter(x=outside_x, y=outside_y, mode="markers", marker=faint, name="Beyond the data", hoverinfo="skip")

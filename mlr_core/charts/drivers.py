@@ -11,7 +11,8 @@ from mlr_core.charts.explaining import effect_chart
 from mlr_core.explaining.drivers import driver_effect, where_words
 from mlr_core.explaining.gaps import ADJUSTED, RAW, scale_words
 from mlr_core.model.fitting import FitResult
-from mlr_core.model.printing import display
+from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.change import unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
 from mlr_core.questions.gap import Gap
@@ -33,9 +34,12 @@ def ranking_chart(found: Drivers, most: int = MOST_INPUTS, plain: bool = False) 
     labels = [_row_label(driver, reading) for driver, reading in readings]
     changes = [reading.main.change for _, reading in readings]
     table = pd.DataFrame([change.sizes for change in changes], index=labels, columns=["estimate", "low", "high"])
+    table *= quantity_of(fit).scale
     clear = np.array([change.clear for change in changes], dtype=bool)
     chart = theme.named_rows_figure("What matters most", f"Change in {unit_words(fit)}", labels)
     chart.update_yaxes(theme.named_ticks(labels, _LONGEST_LABEL))
+    if fit.family.gives_probabilities:
+        chart.update_xaxes(title_text=text.for_plotly(f"Change in the chance that {naming.happening(fit)} (points)"))
     chart.add_bar(
         x=table.estimate[clear].tolist(),
         y=np.flatnonzero(clear).tolist(),

@@ -35,9 +35,12 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True, in
     reword = plain_names.rewording([model], keep_notation=True) if in_words else str
     labels = {name: reword(label) for name, label in labels.items()}
     table = coefficients.loc[leading_coefficients(model, shares, MOST_BARS)].rename(labels)
+    table = table.replace([-np.inf, np.inf], np.nan)  # a level with only one outcome has no place on the axis
     level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
-    target = naming.target(model, unit=not standardise)
+    target = naming.fitted_scale(model, unit=not standardise)
     axis = f"Standard deviations of {target}" if standardise else f"{target} per unit of the term"
+    if standardise and model.family.gives_probabilities:
+        axis = f"Change in the {target}"
     chart = theme.named_rows_figure(f"{_coefficients_title(standardise)} ({level})", axis, table.index)
     spans_zero = (table.low <= 0) & (table.high >= 0)
     unknown = table.low.isna()
@@ -65,6 +68,8 @@ def models_chart(models: Mapping[str, Model], standardise: bool = False) -> go.F
     rows = {name: place for place, name in enumerate(list(labels)[:MOST_BARS])}
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
     axis = "Standard deviations of the target" if standardise else "Change in the target per unit of the term"
+    if all(model.family.gives_probabilities for model in models.values()):
+        axis = f"Change in the log-odds per {'standard deviation' if standardise else 'unit'} of the term"
     height = 170 + max(len(rows), 4) * (14 + 7 * len(models))
     title = f"{_coefficients_title(standardise)} ({levels} intervals)"
     chart = theme.named_rows_figure(title, axis, [labels[name] for name in rows], height)
@@ -102,8 +107,11 @@ def effect_chart(effect: Effect) -> go.Figure:
     by = effect.by
     table = effect.table.rename(columns={"predicted": "estimate"})
     title = f"{effect.response} by {along.shown}" + (f" and {by.shown}" if by else "")
-    response = f"{effect.response} ({effect.unit})" if effect.unit else effect.response
-    chart = theme.figure(title, along.axis, response, height=380)
+    quantity = effect.quantity
+    response = f"{effect.response} ({quantity.unit})" if quantity.unit else effect.response
+    if quantity.fit.family.gives_probabilities:
+        response = "Probability"
+    chart = theme.figure(title, along.axis, response, height=380).update_yaxes(tickformat=quantity.tick_format)
     levels = along.levels
     has_many_levels = len(along.levels) > _MOST_TICKS
     if has_many_levels:
@@ -120,7 +128,9 @@ def effect_chart(effect: Effect) -> go.Figure:
         else:
             x: list[Any] = list(map(date_of, line.value)) if along.kind == "date" else line.value.tolist()
             theme.add_band(chart, x, line.low, line.high, colour, str(place))
-            theme.add_line(chart, x, line.estimate.tolist(), colour, **theme.interval_hovers(line), **legend)
+            theme.add_line(
+                chart, x, line.estimate.tolist(), colour, **theme.interval_hovers(line, quantity.tick_format), **legend
+            )
     if has_many_levels:
         ends = {"tickvals": [0, len(levels) - 1], "ticktext": [theme.label(levels[end], 14) for end in (0, -1)]}
         axis = text.for_plotly(f"{along.shown}: {len(levels):,} levels, from lowest to highest")

@@ -15,6 +15,8 @@ from mlr_core.analysis.exploring.outliers import Box
 from mlr_core.base import text
 from mlr_core.base.values import dates_of
 from mlr_core.charts import theme
+from mlr_core.data.event import Event
+from mlr_core.model.printing.quantity import Probability
 
 METHOD_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _MOST_BARS = 20
@@ -205,6 +207,24 @@ def column_chart(description: Description, name: str, target: str | None, height
         chart.add_bar(x=dates_of(middles) if is_date else middles, y=counts, hovertemplate=hover)
         chart.update_layout(bargap=0.06)
     return chart.update_traces(marker_color=theme.BLUE).update_yaxes(title_text="Rows", nticks=4)
+
+
+def event_chart(description: Description, name: str, event: Event, height: int) -> go.Figure:
+    """A small chart without a title: the share of events at each level of a column, or in bands of it."""
+    chart = theme.figure("", height=height).update_layout(showlegend=False, margin={"t": 6, "b": 4, "l": 4, "r": 8})
+    title = theme.label(f"{event.column} = {event.level}", _LONGEST_LABEL)
+    chart.update_yaxes(title_text=title, nticks=5, tickformat=Probability.tick_format, rangemode="tozero")
+    shares = description.event_shares(name, event)
+    places = shares.index.to_numpy()
+    hovers = [text.count(rows, "row") for rows in shares.rows]
+    if description.kinds[name] == "category":
+        chart.update_xaxes(_named_axis(list(shares.index), 10, range=[-0.5, len(shares) - 0.5]))
+        hovers = [f"{level}, {rows}" for level, rows in zip(shares.index, hovers, strict=True)]
+        places = np.arange(len(shares))
+    elif description.kinds[name] == "date":
+        places = np.datetime_as_string(np.asarray(dates_of(places)))
+    theme.add_intervals(chart, shares.set_axis(hovers), places, theme.BLUE, along="y", marker_size=7)
+    return chart
 
 
 def _add_against(chart: go.Figure, view: Scatter | list[Box], is_date: bool) -> None:

@@ -177,8 +177,9 @@ def _format_axis(axes: Axes, which: str, given: Any, inches: float) -> None:
         is_crowded = which == "x" and len(names) * max(map(len, names), default=0) > _LETTERS_AN_INCH * (inches - 0.7)
         slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_crowded else {}
         axis.set_ticks(given.tickvals, names, **slanted)
-    elif given.tickformat == ".0%":
-        axis.set_major_formatter(ticker.PercentFormatter(1))
+    elif (given.tickformat or "").endswith("%"):
+        axis.set_major_locator(ticker.MaxNLocator(int(1.4 * inches) + 1, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda value, _: f"{text.number(round(100 * value, 6))}%")
     elif not axis.have_units():  # dates have their own
         axis.set_major_locator(ticker.MaxNLocator(int(1.4 * inches) + 1, steps=[1, 2, 5, 10]))
         as_shown = text.Ungrouped if given.tickformat == years.TICK_FORMAT else float

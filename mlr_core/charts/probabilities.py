@@ -15,6 +15,7 @@ from mlr_core.model.checks.logistic.calibration import bands_of, reliability
 from mlr_core.model.fitting.logistic_rows import LogisticRows
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import Figure
+from mlr_core.model.printing.quantity import Probability
 
 _MOST_BARS = 10
 _LONGEST_LEVEL = 26
@@ -87,6 +88,7 @@ def log_odds_along(rows: LogisticRows, name: str, height: int) -> Figure:
 def calibration_chart(table: pd.DataFrame, event: str, height: int) -> Figure:
     """The observed share of events against the predicted probability, from a table of `reliability`."""
     chart = theme.figure(f"Calibration of {event}", "Predicted probability", "Observed share", height=height)
+    chart.update_layout(xaxis_tickformat=Probability.tick_format, yaxis_tickformat=Probability.tick_format)
     reach = min(1.0, 1.05 * float(max(table.high.max(), table.predicted.max())))
     theme.add_line(chart, [0, reach], [0, reach], colour=theme.GREY, dash="dash")
     dots = table.rename(columns={"observed": "estimate"}).set_axis([text.count(rows, "row") for rows in table.rows])

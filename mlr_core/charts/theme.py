@@ -145,15 +145,19 @@ def add_intervals(
         "y" if along == "x" else "x": np.asarray(places).tolist(),
         f"error_{along}": {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0},
     }
-    chart.add_scatter(**dots, **interval_hovers(table), mode="markers", marker={"color": colour, "size": 9}, **trace)
+    hovers = interval_hovers(table, chart.layout[f"{along}axis"].tickformat)
+    chart.add_scatter(**dots, **hovers, mode="markers", marker={"color": colour, "size": 9}, **trace)
 
 
-def interval_hovers(table: pd.DataFrame) -> dict[str, Any]:
-    """The trace properties that show each row's index, estimate and interval on hovering."""
+def interval_hovers(table: pd.DataFrame, tick_format: str | None = None) -> dict[str, Any]:
+    """The trace properties that show each row's index, estimate and interval on hovering, in percent if its axis is."""
+
+    def number(value: float) -> str:
+        return text.percent(value, 1) if (tick_format or "").endswith("%") else text.number(value)
 
     def hover_text(name: object, estimate: float, low: float, high: float) -> str:
-        interval = "no interval" if np.isnan(low) else f"{text.number(low)} to {text.number(high)}"
-        return f"{text.for_plotly(str(name))}<br>{text.number(estimate)} ({interval})"
+        interval = "no interval" if np.isnan(low) else f"{number(low)} to {number(high)}"
+        return f"{text.for_plotly(str(name))}<br>{number(estimate)} ({interval})"
 
     return {"hovertext": list(map(hover_text, table.index, table.estimate, table.low, table.high)), "hoverinfo": "text"}
 

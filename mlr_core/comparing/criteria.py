@@ -11,6 +11,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.notes import Note
 from mlr_core.comparing.nesting import data_of, is_nested, partial_f
+from mlr_core.model.printing import naming
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ def compare_criteria(models: Mapping[str, Model]) -> Comparison:
             differences = ["target or its scale"]
         same_r2 = model.target == reference.target and model.centred == reference.centred
         rows[name] = {
-            "target": model.target.name,
+            "target": model.target.name if model.event is None else naming.event(model),
             "rows": model.n,
             "terms": tuple(model.terms),
             "coefficients": len(model.columns),

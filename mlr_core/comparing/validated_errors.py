@@ -1,6 +1,5 @@
 """The prediction errors of several models, side by side."""
 
-import math
 from collections.abc import Mapping
 
 from mlr_core.analysis.model import Model
@@ -12,25 +11,39 @@ PENDING = "…"
 """What stands in a table for an error that is still being measured."""
 
 
-def comparable_rmse(
+def comparable_errors(
     models: Mapping[str, Model], errors: Mapping[str, PredictionError]
-) -> tuple[dict[str, float], list[Note]]:
-    """Each model's RMSE by name, with notes on how they were measured. It is NaN for another target than the first's.
+) -> tuple[dict[str, PredictionError], list[Note]]:
+    """Each model's error by name, with notes on how they were measured.
 
-    Errors are in the column's own units, so a model of its log compares with one of the column itself.
+    It is unknown for another target or family than the first model's. Errors are in the column's own units, so a
+    model of its log compares with one of the column itself.
     """
-    target = next(iter(models.values())).target.column
-    same = {name: errors[name] for name, model in models.items() if model.target.column == target}
-    notes = [Note(f"The typical miss is the RMSE on new rows, {methods_of(same)}.", code="method")]
+    first = next(iter(models.values()))
+    measure = first.family.measure
+    target = _what_is_predicted(first)
+    same = {name: errors[name] for name, model in models.items() if _what_is_predicted(model) == target}
+    figures = "AUC and log loss are" if first.family.gives_probabilities else "The typical miss is the RMSE"
+    notes = [Note(f"{figures} on new rows, {methods_of(same)}.", code="method")]
     for name, model in models.items():
         if name not in same:
-            other = f"{text.quoted(name)} predicts {text.quoted(model.target.column)}, not {text.quoted(target)}"
-            sentence = f"{other}, so its typical miss cannot be compared and is not shown."
+            other = f"{text.quoted(name)} predicts {_what_is_predicted(model)}, not {target}"
+            sentence = f"{other}, so its {measure} cannot be compared and is not shown."
             notes.append(Note(sentence, code="other_target", column=model.target.column))
     if len({models[name].n for name in same}) > 1:
         counts = text.listing(f"{models[name].n:,} for {text.quoted(name)}" for name in same)
         notes.append(Note(f"The models are not fitted on the same rows: {counts}.", code="other_rows"))
-    return {name: same[name].rmse if name in same else math.nan for name in models}, notes
+    return {name: same.get(name, PredictionError.unknown()) for name in models}, notes
+
+
+def _what_is_predicted(model: Model) -> str:
+    """Words that are equal for two models whose errors can be compared. Swapping the event changes no error."""
+    target = text.quoted(model.target.column)
+    if model.event is None or not model.family.gives_probabilities:
+        return target
+    if model.event.other is None:
+        return f"the probability that {target} is {text.quoted(model.event.level)}"
+    return f"the probabilities of {target}"
 
 
 def methods_of(errors: Mapping[str, PredictionError]) -> str:

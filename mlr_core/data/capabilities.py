@@ -62,6 +62,8 @@ Feature = Literal[
     "gradient_descent",
     "all_candidates",
     "series_advice",
+    "cut_off",
+    "plane",
 ]
 Trait = Literal["absorbed effects", "several absorbed columns", "weights", "serial errors", "lags or carry-over"]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
@@ -124,6 +126,8 @@ NEEDS: dict[Feature, Need] = {
     "best_subsets": Need("Trying all possible models", "none"),
     "target_transform": Need("A transform of the target", "none"),
     "gradient_descent": Need("Gradient descent", "none"),
+    "cut_off": Need("A cut-off"),
+    "plane": Need("The regression plane", "none"),
     "all_candidates": Need("Switching terms without the data", "none"),
 }
 
@@ -178,9 +182,10 @@ _STEPWISE = "use a stepwise search or the automatic one"
 _YES_OR_NO = "one case is simply yes or no, so read its predicted probability"
 _OWN_FIT = "each set of rows and terms needs a fit of its own"
 RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {
-    "linear": {},
+    "linear": {"cut_off": "it needs the probabilities of a yes/no target"},
     "logistic": {
         "absorbing": "use those columns as categories, or fit a linear model",
+        "plane": "its probabilities lie on no plane, so see the contour instead",
         "residual_shape": "a yes/no target has only two residuals at each prediction",
         "box_cox": "a yes/no target has no other scale",
         "target_transform": "a yes/no target has no other scale",
@@ -203,7 +208,7 @@ RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {
         "gap": "probabilities do not add up input by input, so fit a linear model for that",
     },
 }
-"""The same for each family. The linear one supports everything."""
+"""The same for each family."""
 
 
 @dataclass(frozen=True, eq=False)

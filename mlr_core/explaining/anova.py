@@ -42,6 +42,7 @@ def anova(model: Model) -> pd.DataFrame:
     Where rows are replicated, "Lack of fit" and "Pure error" follow the residual, and add up to it.
     With robust errors f and p are Wald tests under those errors, and `withheld` gives the reason where there is none.
     """
+    capabilities.require("sums_of_squares", model)
     fit = model.fit
     tests = model.term_tests
     explained = model.explained

@@ -13,6 +13,7 @@ from mlr_core.choices.transforms.periods import DAYS_A_YEAR
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
+from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.questions.claims import ClaimTest
 from mlr_core.questions.means import Means
 from mlr_core.questions.slopes import Slopes
@@ -37,6 +38,8 @@ def answer(fit: FitResult, result: Found) -> WrittenAnswer:
     match result:
         case Means():
             title = f"Adjusted {display.centre(fit)} {naming.outcome(fit)} by {fit.labels.name(result.of)}"
+            if fit.family.gives_probabilities:
+                title = f"Adjusted {quantity_of(fit).name} by {fit.labels.name(result.of)}"
             if result.by:
                 title += f", within {fit.labels.name(result.by)}"
             sentence = _means_sentence(fit, result)
@@ -59,18 +62,20 @@ def _alpha(fit: FitResult) -> float:
     return 1 - fit.options.confidence
 
 
-def _estimate_columns(fit: FitResult, table: pd.DataFrame, heading: str) -> list[Column]:
+def _estimate_columns(fit: FitResult, table: pd.DataFrame, heading: str, in_percent: bool = False) -> list[Column]:
     """The columns for a table's estimates, errors, intervals and any p-values."""
     level = display.confidence_label(fit)
     headings = {"estimate": heading, "se": "SE", "low": f"{level} low", "high": f"{level} high"}
-    columns = [Column(words, table[name].tolist(), "number") for name, words in headings.items()]
+    columns = [
+        Column(words, table[name].tolist(), "percent" if in_percent else "number") for name, words in headings.items()
+    ]
     return [*columns, Column(display.p_heading(fit), table.p.tolist(), "p")] if "p" in table else columns
 
 
 def _pairs_tables(fit: FitResult, pairs: pd.DataFrame, within: str | None, heading: str) -> list[Table]:
     if pairs.empty:
         return []
-    sign = "/" if heading == "Ratio" else "−"
+    sign = "/" if heading in ("Ratio", "Odds ratio") else "−"
     columns = [Column(within, pairs.by.tolist())] if within else []
     columns.append(Column("Pair", [f"{one} {sign} {other}" for one, other in pairs[["first", "second"]].to_numpy()]))
     scope = f" within each {within}" if within else ""
@@ -85,7 +90,7 @@ def _means_tables(fit: FitResult, means: Means) -> list[Table]:
     columns = [Column(fit.labels.name(means.by), table.by.tolist())] if means.by else []
     columns += [
         Column(fit.labels.name(means.of), table.level.tolist()),
-        *_estimate_columns(fit, table, display.centre(fit).capitalize()),
+        *_estimate_columns(fit, table, display.centre(fit).capitalize(), fit.family.gives_probabilities),
     ]
     if (table.letters != "").any():
         columns.insert(2 if means.by else 1, Column("Letters", table.letters.tolist()))
@@ -94,12 +99,12 @@ def _means_tables(fit: FitResult, means: Means) -> list[Table]:
         if (table.letters == "").any():
             notes.append("A group without a letter could not be compared with all the others.")
     if means.ratios:
-        heading = "Ratio"
+        heading = "Odds ratio" if fit.family.gives_probabilities else "Ratio"
     elif fit.target.function.linear:
         heading = "Difference"
     else:
         heading = f"In {naming.target(fit)}"
-    main_table = Table(columns, f"Adjusted {display.centre(fit)}s", notes)
+    main_table = Table(columns, f"Adjusted {display.centres(fit)}", notes)
     by_label = fit.labels.name(means.by) if means.by else None
     return [main_table, *_pairs_tables(fit, means.differences, by_label, heading)]
 
@@ -107,7 +112,8 @@ def _means_tables(fit: FitResult, means: Means) -> list[Table]:
 def _means_sentence(fit: FitResult, means: Means) -> str:
     """Say which groups are highest and lowest, and how many pairs differ clearly."""
     known = means.table.dropna(subset="estimate")
-    target = naming.outcome(fit)
+    quantity = quantity_of(fit)
+    target = quantity.name if fit.event is None else f"the {quantity.name}"
     if known.empty:
         rest = ", but their pairs can be compared" if means.differences.estimate.notna().any() else ""
         subject = f"adjusted means of {target} by {fit.labels.name(means.of)}"
@@ -116,13 +122,10 @@ def _means_sentence(fit: FitResult, means: Means) -> str:
     def ends(rows: pd.DataFrame) -> str:
         top = rows.iloc[int(rows.estimate.argmax())]
         bottom = rows.iloc[int(rows.estimate.argmin())]
-        highest, lowest = (
-            f"{text.quoted(row.level)} ({fit.labels.with_unit(fit.target.column, text.number(row.estimate))})"
-            for row in (top, bottom)
-        )
+        highest, lowest = (f"{text.quoted(row.level)} ({quantity.value(row.estimate)})" for row in (top, bottom))
         where = f" where {fit.labels.name(means.by)} is {top.by}" if means.by else ""
         if len(rows) > 1 and math.isclose(top.estimate, bottom.estimate, rel_tol=1e-12):
-            return f"{text.number(top.estimate)} for every {fit.labels.name(means.of)}{where}"
+            return f"{quantity.value(top.estimate)} for every {fit.labels.name(means.of)}{where}"
         if len(rows) > 1:
             return f"highest for {highest} and lowest for {lowest}{where}"
         return f"known only for {highest}{where}"
@@ -146,7 +149,7 @@ def _means_sentence(fit: FitResult, means: Means) -> str:
 
 def _slopes_tables(fit: FitResult, slopes: Slopes) -> list[Table]:
     names = Column(slopes.by.shown if slopes.by else "Input", slopes.table.index.tolist())
-    caption = f"Change in {naming.target(fit)} for a unit of {slopes.of.shown}"
+    caption = f"Change in {naming.fitted_scale(fit)} for a unit of {slopes.of.shown}"
     main_table = Table([names, *_estimate_columns(fit, slopes.table, "Slope")], caption)
     return [main_table, *_pairs_tables(fit, slopes.differences, None, "Difference in slope")]
 
@@ -206,7 +209,11 @@ def _change_in_words(fit: FitResult, row: Any, size: float) -> str:
     number = text.number(abs(row.estimate) * size, 3)
     if function.linear:
         number = fit.labels.gap(fit.target.column, number)
-    amount = f"{number} {direction} {naming.target(fit)}"
+    amount = f"{number} {direction} {naming.fitted_scale(fit)}"
+    if fit.family.gives_probabilities:
+        after = float(fit.family.inverse_link(fit.family.link(row.probability) + row.estimate * size))
+        way = "fall" if row.estimate < 0 else "rise"
+        amount = f"a {way} from {from_to(row.probability, after)} in the {quantity_of(fit).name}"
     if isinstance(function, Logarithm) and not function.offset and abs(row.estimate * size) < 5:
         share = abs(float(function.ratio(row.estimate * size)) - 1)
         amount = f"{text.number(100 * share, 3)}% {direction} {naming.outcome(fit)}"
@@ -232,8 +239,8 @@ def _where_clear(slopes: Slopes) -> str:
 
 def _test_table(fit: FitResult, test: ClaimTest) -> Table:
     columns = [
-        Column("F", [test.f], "statistic"),
-        Column("df", [f"{test.df}, {test.df_residual}"], "number"),
+        Column(fit.family.joint_symbol, [fit.family.joint_statistic(test.f, test.df)], "statistic"),
+        Column("df", [str(test.df) if math.isinf(test.df_residual) else f"{test.df}, {test.df_residual}"], "number"),
         Column(display.p_heading(fit), [test.p], "p"),
     ]
     if test.df == 1:

@@ -10,7 +10,8 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.explaining import outcomes
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.forecasting.totals import Gain
 from mlr_core.questions.status import EXTRAPOLATION
@@ -28,27 +29,24 @@ def rough(value: float, digits: int = 3) -> str:
 
 
 def outcome(model: Model) -> str:
-    """What a prediction is of, such as 'price' or 'chance of churn = yes'."""
-    return f"chance of {naming.event(model)}" if model.family.gives_probabilities else naming.outcome(model)
+    """What a prediction is of, such as 'price' or 'probability of churn = yes'."""
+    return quantity_of(model).name
 
 
 def predicted(model: Model) -> str:
     """The same, with the kind of average where the target is transformed: 'median price'."""
-    return outcome(model) if model.family.gives_probabilities else outcomes.predicted(model)
+    return quantity_of(model).predicted
 
 
 def of_target(model: Model, value: float, digits: int = 4) -> str:
     """A prediction with its unit, or a probability in percent."""
-    if model.family.gives_probabilities:
-        return f"{text.number(100 * value, 3)}%"
-    return model.labels.with_unit(model.target.column, text.number(value, digits))
+    return quantity_of(model).value(value, digits)
 
 
 def gap(model: Model, size: float, digits: int = 3) -> str:
     """A difference between two predictions, with its unit."""
-    if model.family.gives_probabilities:
-        return f"{rough(100 * size, 2)} percentage points"
-    return model.labels.gap(model.target.column, rough(size, digits))
+    quantity = quantity_of(model)
+    return quantity.gap(rough(quantity.scale * size, digits))
 
 
 def relabelled_target(model: Model, sentence: str) -> str:
@@ -91,13 +89,7 @@ def prediction_clause(model: Model, row: pd.Series) -> str:
         return "the model has no prediction"
     clause = f"the predicted {predicted(model)} is {of_target(model, row.predicted)}"
     level = display.confidence_label(model)
-
-    def ends(low: float, high: float) -> str:
-        if model.family.gives_probabilities:
-            return f"{of_target(model, low)} to {of_target(model, high)}"
-        numbers = outcomes.interval(low, high, model.target.column).split(" to ")
-        return " to ".join(model.labels.with_unit(model.target.column, number) for number in numbers)
-
+    ends = quantity_of(model).values
     if not math.isnan(row.low):
         return f"{clause}, and about {level} of such cases lie from {ends(row.low, row.high)}"
     if not math.isnan(row.mean_low):
@@ -120,9 +112,8 @@ def gain(model: Model, difference: Difference | Gain, against: str, interval_las
     change = f"about {size} {'more' if sign > 0 else 'less'} {outcome(model)}"
     if math.isnan(difference.low):
         return f"{change} than {against}"
-    low, high = sorted((sign * difference.low, sign * difference.high))
-    if model.family.gives_probabilities:
-        low, high = 100 * low, 100 * high
+    scale = sign * quantity_of(model).scale
+    low, high = sorted((scale * difference.low, scale * difference.high))
     digits = next((digits for digits in range(3, 10) if rough(low, digits) != rough(high, digits)), 3)
     ends = " to ".join(model.labels.with_unit(target, rough(end, digits)) for end in (low, high))
     interval = f"({ends}{', so it could be none' if low < 0 else ''})"

@@ -12,8 +12,10 @@ from mlr_core.choices.transforms import Logarithm
 from mlr_core.data.preparing import Input
 from mlr_core.data.series import Calendar
 from mlr_core.model.fitting.inference import Estimates
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
+from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.questions.cases import Setting
+from mlr_core.questions.change import Change
 from mlr_core.questions.inputs import Inputs
 
 WITHHELD_CLAUSE = " (its interval is withheld)"
@@ -25,7 +27,7 @@ class ChangeWriter:
     def __init__(self, model: Model, inputs: Inputs) -> None:
         self.model = model
         self.inputs = inputs
-        self.target = naming.outcome(model)
+        self.target = quantity_of(model).name
 
     def move(
         self, predictor: Input, level: str | None, start: float | None = None
@@ -120,6 +122,8 @@ class ChangeWriter:
         """A change in the target in words, such as '12% higher charges (95% interval 9% to 15%)'."""
         if not change.estimable[0]:
             return f"a change in {self.target} that the data cannot show (no row has such a combination)"
+        if self.model.family.gives_probabilities:
+            return self._probabilities(change, start)
         (value, low, high), unit, of_what = self._in_own_units(change, start)
         if value < 0:
             low, high = -high, -low
@@ -139,6 +143,19 @@ class ChangeWriter:
             return amount + self.interval(*ends)
         lower, higher = ends[::-1] if value < 0 else ends
         return amount + self.interval(f"{lower} {down}", f"{higher} {up}, so it could be none")
+
+    def _probabilities(self, change: Estimates, start: Setting) -> str:
+        """A change in a probability, such as 'a rise from 12% to 31% in the probability of churn = yes'."""
+        estimate, low, high = with_interval_ends(change).tolist()
+        if not math.isfinite(estimate):
+            return f"a change in the {self.target} that has no finite size, as a group has only one outcome"
+        step = Change(self.model, estimate, low, high, float(self.inputs.mean(start).estimate[0]))
+        words = f"a {'fall' if estimate < 0 else 'rise'} from {from_to(*step.ends)} in the {self.target}"
+        words += " for a typical row" if len(self.inputs) > 1 else ""
+        if math.isnan(low):
+            return words + WITHHELD_CLAUSE
+        lowest, highest = (text.fixed(100 * end, _decimals_for(step), signed=True) for end in step.sizes[1:])
+        return words + self.interval(lowest, f"{highest} points{'' if step.clear else ', so it could be none'}")
 
     def _in_own_units(self, change: Estimates, start: Setting) -> tuple[list[float], str, str]:
         """The change and its interval, their unit, and what they are of."""
@@ -161,6 +178,12 @@ class ChangeWriter:
 def with_interval_ends(estimates: Estimates) -> Floats:
     """One estimate with the ends of its interval."""
     return np.concatenate([estimates.estimate, estimates.low, estimates.high])
+
+
+def _decimals_for(change: Change) -> int:
+    """The decimals that give the width of a change's interval two digits, in percentage points."""
+    _, low, high = change.sizes
+    return max(1, 1 - math.floor(math.log10(max(100 * (high - low), 1e-4))))
 
 
 def _logged(name: str, function: Logarithm) -> str:

@@ -22,23 +22,32 @@ def classic_summary(model: Model) -> str:
     from statsmodels.iolib.summary import Summary
 
     table = model.coefficients
+    is_logit = model.family.gives_probabilities
     kind = "WLS" if model.design.weights else "OLS"
+    if is_logit:
+        kind = "Logit"
     results = SimpleNamespace(params=table.estimate, bse=table.se, tvalues=table.t, pvalues=table.p, nobs=model.n)
     results.conf_int = lambda alpha: table[["low", "high"]]
-    names = {"yname": text.for_terminal(model.target.name), "xname": [text.for_terminal(name) for name in table.index]}
+    target = model.target.name if model.event is None else f"{model.target.name} = {model.event.level}"
+    names = {"yname": text.for_terminal(target), "xname": [text.for_terminal(name) for name in table.index]}
     summary = Summary()
     summary.add_table_2cols(
-        results, f"{kind} Regression Results", _model_cells(model, kind), _fit_cells(model), **names
+        results,
+        f"{kind} Regression Results",
+        _model_cells(model, kind),
+        (_likelihood_cells if is_logit else _fit_cells)(model),
+        **names,
     )
-    summary.add_table_params(results, alpha=round(1 - model.options.confidence, 10), **names)
-    if residuals := _residual_cells(model):
+    summary.add_table_params(results, alpha=round(1 - model.options.confidence, 10), use_t=not is_logit, **names)
+    if residuals := None if is_logit else _residual_cells(model):
         summary.add_table_2cols(results, "", *residuals, **names)
     notes = [
         *display.basis(model),
         *(f"{name}: {where}." for name, where in model.conditions.items()),
         *model.notes,
-        "As in statsmodels, AIC and BIC here do not count the variance; elsewhere they do, as in R.",
     ]
+    if not is_logit:
+        notes.append("As in statsmodels, AIC and BIC here do not count the variance; elsewhere they do, as in R.")
     numbered = (f"[{number}] {text.for_terminal(note)}" for number, note in enumerate(dict.fromkeys(notes), 1))
     summary.add_extra_txt(["Notes:", *(textwrap.fill(note, _WIDTH) for note in numbered)])
     return str(summary.as_text())
@@ -49,7 +58,7 @@ def _model_cells(model: Model, kind: str) -> Cells:
     return [
         ("Dep. Variable:", None),
         ("Model:", [kind]),
-        ("Method:", ["Least Squares"]),
+        ("Method:", ["MLE" if kind == "Logit" else "Least Squares"]),
         ("Date:", None),
         ("Time:", None),
         ("No. Observations:", None),
@@ -70,6 +79,18 @@ def _fit_cells(model: Model) -> Cells:
         ("Log-Likelihood:", [f"{len(model.estimates) + 1 - fit.aic / 2:#8.5g}"]),
         ("AIC:", [f"{fit.aic - 2:#8.4g}"]),
         ("BIC:", [f"{fit.bic - math.log(model.n):#8.4g}"]),
+    ]
+
+
+def _likelihood_cells(model: Model) -> Cells:
+    fit = model.fit
+    return [
+        ("Pseudo R-squ.:", [f"{fit.pseudo_r2:#6.4g}"]),
+        ("Log-Likelihood:", [f"{-fit.deviance / 2:#8.5g}"]),
+        ("LL-Null:", [f"{-fit.null_deviance / 2:#8.5g}"]),
+        (f"{'Wald' if model.covariance.robust else 'LLR'} p-value:", [f"{fit.p:#6.4g}"]),
+        ("AIC:", [f"{fit.aic:#8.5g}"]),
+        ("BIC:", [f"{fit.bic:#8.5g}"]),
     ]
 
 

@@ -12,6 +12,8 @@ from mlr_core.data.preparing import Input
 from mlr_core.explaining import case_words, outcomes
 from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Column, Table
+from mlr_core.model.printing.quantity import Quantity, quantity_of
+from mlr_core.questions.goal_models import Predictor
 from mlr_core.questions.goal_seek import Solved
 
 _MOST_NAMED = 6
@@ -55,6 +57,8 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     action = _action(model, solved)
     if not isinstance(solved.aim, str):
         goal = f"{case_words.outcome(model)} of {case_words.of_target(model, solved.aim, 10)}"
+        if model.family.gives_probabilities:
+            goal = f"a {quantity_of(model).exact(solved.aim)} {case_words.outcome(model)}"
         action = f"to {'reach' if solved.reached else 'come nearest to'} {goal}, {action}"
     baseline = baseline_of(solved)
     changed = [name for name in solved.varied if baseline.case[name] != solved.inputs[name]]
@@ -72,9 +76,16 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     sentences = [f"{opening}: {gain}." if gain else f"{opening}."]
     for name, other in solved.models.items():
         figures = (solved.also[name].predicted, other.predict(baseline.case).predicted.iloc[0])
-        after, before = (model.labels.with_unit(name, text.number(figure)) for figure in figures)
-        sentences.append(f"The predicted {model.labels.name(name)} is then {after}, against {before}.")
+        quantity = _quantity_of(other, model)
+        after, before = map(quantity.value, figures)
+        sentences.append(f"The predicted {quantity.name} is then {after}, against {before}.")
     return " ".join(sentences)
+
+
+def _quantity_of(other: Predictor, model: Model) -> Quantity:
+    """The writer of another model's predictions, with the labels of the main one."""
+    assert isinstance(other, Model)
+    return quantity_of(other.labelled(model.labels))
 
 
 def _own(model: Model, case: dict[str, Any]) -> dict[str, Any]:
@@ -151,19 +162,19 @@ def decision_table(model: Model, solved: Solved, headings: tuple[str, str], cent
     """
     baseline = baseline_of(solved)
     labels = model.labels
-    target = model.target.column
+    quantity = quantity_of(model)
     has_interval = not math.isnan(solved.low)
-    names = [f"Predicted {case_words.predicted(model)}" + (f" ({unit})" if (unit := labels.unit(target)) else "")]
+    names = [f"Predicted {case_words.predicted(model)}" + (f" ({quantity.unit})" if quantity.unit else "")]
     names += [f"{display.confidence_label(model)} interval for one case"] * has_interval
-    names += [f"Predicted {labels.axis(name)}" for name in solved.also]
+    names += [f"Predicted {_quantity_of(other, model).axis}" for other in solved.models.values()]
     columns = [Column("", [*names, *map(labels.axis, solved.varied)])]
     cases = {"Even split" if baseline.is_even_split else headings[0]: baseline.case, headings[1]: solved.inputs}
     for heading, case in cases.items():
         row = model.predict(case).iloc[0]
-        cells = [outcomes.amount(row.predicted, cents, target)]
-        cells += [outcomes.interval(row.low, row.high, target)] * has_interval
-        for name, other in solved.models.items():
-            cells.append(outcomes.amount(other.predict(case).predicted.iloc[0], cents, name))
+        cells = [quantity.figure(row.predicted, cents)]
+        cells += [quantity.figures(row.low, row.high)] * has_interval
+        for other in solved.models.values():
+            cells.append(_quantity_of(other, model).figure(other.predict(case).predicted.iloc[0], cents))
         cells += [outcomes.in_words(case[name], 5) for name in solved.varied]
         columns.append(Column(heading, cells, "number"))
     return Table(columns)

@@ -11,6 +11,7 @@ from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.coverage import Value
 from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Column, Table
+from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.change import Change, signed_words, unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
@@ -42,7 +43,7 @@ def leader_sentence(found: Drivers) -> str:
 def _rivals(driver: Driver, leader: Driver) -> bool:
     """Whether an input's effect is within the interval of the leader's, so that the data hardly orders the two."""
     is_plain = len(driver.readings) == 1 and not driver.rare
-    return is_plain and abs(driver.readings[0].main.change.estimate) > leader.strength
+    return is_plain and driver.readings[0].main.change.ranking_sizes[0] > leader.strength
 
 
 def named_sentence(driver: Driver) -> Strong:
@@ -62,7 +63,8 @@ def interval_words(change: Change) -> str:
     _, low, high = change.sizes
     if np.isnan(low):
         return "withheld" if change.withheld else text.NO_NUMBER
-    return f"{signed_words(change.fit, low, _DIGITS)} to {signed_words(change.fit, high, _DIGITS)}"
+    ends = [signed_words(change.fit, end, _DIGITS) for end in (low, high)]
+    return f"{ends[0].removesuffix(' points')} to {ends[1]}"
 
 
 def drivers_table(found: Drivers, most: int | None = None) -> Table:
@@ -79,6 +81,8 @@ def drivers_table(found: Drivers, most: int | None = None) -> Table:
                 where = f", where {moderator.at(second)} against {moderator.words(first)}"
             for leg in reading.legs:
                 effect = signed_words(fit, leg.change.sizes[0], _DIGITS)
+                if fit.family.gives_probabilities:
+                    effect = f"{from_to(*leg.change.ends, 2)}: {effect}"
                 lines.append((move_words(driver.input, leg) + where, effect, interval_words(leg.change)))
         first_line, *others = lines or [("", text.NO_NUMBER, text.NO_NUMBER)]
         rows.append((driver.input.shown, *first_line, found.shares[driver.input.name]))
@@ -129,4 +133,4 @@ def driver_effect(found: Drivers, driver: Driver) -> Effect | None:
     if along.levels or along.two_valued:
         along = replace(along, levels=tuple(dict.fromkeys(table.value)))
     fit = found.fit
-    return Effect(along, moderator, table, response_words(fit), "", fit.labels.unit(fit.target.column))
+    return Effect(along, moderator, table, response_words(fit), "", quantity_of(fit))

@@ -12,6 +12,7 @@ from mlr_core.base.errors import ChoiceError
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.quantity import Quantity, quantity_of
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import landmarks, values_along
@@ -31,7 +32,7 @@ class Effect:
     response: str
     """What is predicted, such as 'Median charges'."""
     caption: str
-    unit: str = ""
+    quantity: Quantity
 
 
 def effect_inputs(model: FitResult) -> dict[str, list[str]]:
@@ -42,8 +43,10 @@ def effect_inputs(model: FitResult) -> dict[str, list[str]]:
 
 def band_caption(model: FitResult) -> str:
     """The sentence that says what an effect plot's bands and bars are."""
-    centre = f"{display.centre(model)} {naming.outcome(model)}"
-    caption = f"Bands and bars are {display.confidence_label(model)} intervals for the {centre}, not for one case."
+    centre = f"{display.centre(model)} {naming.outcome(model)}, not for one case"
+    if model.family.gives_probabilities:
+        centre = quantity_of(model).name
+    caption = f"Bands and bars are {display.confidence_label(model)} intervals for the {centre}."
     return f"{caption} Where there is none, it is withheld." if model.withheld else caption
 
 
@@ -68,13 +71,13 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
         caption += f" {model.offset_sentence}"
     if other and len(other.levels) > len(marks):
         caption += f" Of the levels of {other.shown}, {len(marks)} frequent ones are drawn."
-    return Effect(along, other, table, response_words(model), caption, model.labels.unit(model.target.column))
+    return Effect(along, other, table, response_words(model), caption, quantity_of(model))
 
 
 def response_words(model: FitResult) -> str:
     """What an effect plot draws, such as 'Median charges'."""
     response = "Predicted" if model.target.function.linear else display.centre(model).capitalize()
-    return f"{response} {naming.outcome(model)}"
+    return f"{response} {quantity_of(model).name}"
 
 
 def _line_values(inputs: Inputs, source: Input) -> list[Any]:

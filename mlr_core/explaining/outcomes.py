@@ -9,32 +9,12 @@ from mlr_core.base import text
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
-from mlr_core.questions.accuracy import MOST_GROUPS, worst_group
+from mlr_core.model.printing.quantity import amount as amount
+from mlr_core.model.printing.quantity import in_percent, quantity_of
+from mlr_core.model.printing.quantity import interval as interval
+from mlr_core.questions.accuracy import MOST_GROUPS, least_calibrated_group, worst_group
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.goal_seek import Solved
-
-_CENTS_BELOW = 1e6
-
-
-def amount(value: float, cents: bool = True, target: str = "") -> str:
-    """A prediction of the column `target`, with cents where four digits would drop them.
-
-    >>> amount(181566.921), amount(181566.921, cents=False), amount(14.0231), amount(2.5e6 + 0.25)
-    ('181,566.92', '181,567', '14.02', '2,500,000')
-    """
-    value = text.of_column(value, target)
-    return text.fixed(value, 2) if cents and 100 <= abs(value) < _CENTS_BELOW else text.number(value)
-
-
-def interval(low: float, high: float, target: str = "") -> str:
-    """Write an interval as 'low to high', with the digits that it takes to tell the ends apart."""
-    if math.isnan(high - low):
-        return text.NO_NUMBER
-    digits = 4
-    if high != low:
-        size_over_width = max(abs(low), abs(high)) / (high - low)
-        digits = max(digits, 2 + math.ceil(math.log10(size_over_width)))
-    return " to ".join(text.number(text.of_column(end, target), digits) for end in (low, high))
 
 
 def in_words(value: Any, digits: int = 10) -> str:
@@ -53,7 +33,7 @@ def in_words(value: Any, digits: int = 10) -> str:
 
 def predicted(fit: FitResult) -> str:
     """The name of what is predicted, such as 'price' or 'median price'."""
-    return display.centre_of(fit, naming.outcome(fit))
+    return quantity_of(fit).predicted
 
 
 def chance_sentence(fit: FitResult, chance: float, mark: float) -> str:
@@ -75,26 +55,34 @@ def difference_sentence(fit: FitResult, difference: Difference, first: str, seco
     if difference.estimate == 0:
         return f"{second} has the same predicted {predicted(fit)} as {first}."
     ratio = "" if math.isnan(difference.ratio) else f" ({text.percent(abs(difference.ratio - 1), 1)})"
-    gap = f"{amount(abs(difference.estimate), cents)}{ratio} {'lower' if difference.estimate < 0 else 'higher'}"
+    size = amount(abs(difference.estimate), cents)
+    if fit.family.gives_probabilities:
+        size = quantity_of(fit).gap(text.number(100 * abs(difference.estimate), 3))
+    gap = f"{size}{ratio} {'lower' if difference.estimate < 0 else 'higher'}"
     start = f"{second} has {gap} predicted {predicted(fit)} than {first}"
     if math.isnan(difference.low):
         return f"{start}; there is no interval for that."
     ends = (
         (-difference.high, -difference.low) if difference.estimate < 0 else (difference.low, difference.high)
     )  # as the gap is told
-    bounds = f"{display.confidence_label(fit)} interval {interval(*ends)}"
+    bounds = f"{display.confidence_label(fit)} interval "
+    if fit.family.gives_probabilities:
+        bounds += " to ".join(text.number(100 * end, 3) for end in ends)
+    else:
+        bounds += interval(*ends)
     return f"{start} ({bounds}{', so it could be none' if difference.low < 0 < difference.high else ''})."
 
 
 def solved_sentence(fit: FitResult, solved: Solved, cents: bool = True) -> str:
     """Say which values of the inputs reach a goal, or how near they come."""
     where = text.listing((f"{name} at {in_words(solved.inputs[name], 6)}" for name in solved.varied), most=6)
-    value = amount(solved.predicted, cents, fit.target.column)
+    quantity = quantity_of(fit)
+    value = quantity.figure(solved.predicted, cents)
     what = predicted(fit)
     if isinstance(solved.aim, str):
         return f"The {solved.aim} predicted {what} is {value}, with {where}."
-    goal = text.number(text.of_column(solved.aim, fit.target.column), 10)
-    if solved.reached and value == amount(solved.aim, cents, fit.target.column):
+    goal = quantity.exact(solved.aim)
+    if solved.reached and value == quantity.figure(solved.aim, cents):
         return f"The predicted {what} reaches {goal} with {where}."
     if solved.reached:
         return f"The predicted {what} reaches about {goal} ({value}) with {where}."
@@ -103,6 +91,9 @@ def solved_sentence(fit: FitResult, solved: Solved, cents: bool = True) -> str:
 
 def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
     """Say how far predictions miss, overall and in the worst group. `errors` is as `errors_by` gives it."""
+
+    if fit.family.gives_probabilities:
+        return _shares_sentence(fit, errors, by)
 
     def miss(row: Any) -> str:
         return text.number(row.rmse) + ("" if math.isnan(row.percent) else f" ({text.percent(row.percent / 100, 1)})")
@@ -115,15 +106,55 @@ def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
     return f"{start}. It is largest, at {miss(worst)}, where {by} is {worst.name}."
 
 
+def _shares_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
+    """Say how well probabilities rank unseen rows, and in which group they are clearly furthest from what happened."""
+    overall = errors.iloc[0]
+    figures = f"its AUC is {text.fixed(overall.auc)} and its log loss {text.number(overall.log_loss)}"
+    start = f"On rows that the model was not fitted on, {figures}."
+    worst = least_calibrated_group(errors)
+    if worst is None:
+        return f"{start} In no group of {by} is the predicted probability clearly off."
+    return (
+        f"{start} It is most clearly off where {by} is {worst.name}: it predicts {in_percent(worst.predicted)}, "
+        f"and {naming.happening(fit)} in {in_percent(worst.observed)} of those rows."
+    )
+
+
 def errors_table(errors: pd.DataFrame, by: str) -> Table:
     """The table of errors by group, from the figures that `errors_by` gives."""
     columns = [
         Column(by, errors.index.tolist()),
         Column("Rows", errors.rows.tolist(), "number"),
-        Column("Typical miss", errors.rmse.tolist(), "rough"),
-        Column("In percent", (errors.percent / 100).tolist(), "percent"),
-        Column("MAE", errors.mae.tolist(), "rough"),
-        Column("Actual less predicted", errors.bias.tolist(), "rough"),
     ]
+    if "observed" in errors:
+        columns += [
+            Column("Observed", errors.observed.tolist(), "percent"),
+            Column("Predicted", errors.predicted.tolist(), "percent"),
+            Column("AUC", errors.auc.tolist(), "fraction"),
+            Column("Log loss", errors.log_loss.tolist(), "fraction"),
+        ]
+    else:
+        columns += [
+            Column("Typical miss", errors.rmse.tolist(), "rough"),
+            Column("In percent", (errors.percent / 100).tolist(), "percent"),
+            Column("MAE", errors.mae.tolist(), "rough"),
+            Column("Actual less predicted", errors.bias.tolist(), "rough"),
+        ]
     pooled = f"The {MOST_GROUPS} levels with the largest misses are named, and the last row pools the others."
     return Table(columns, f"Errors by {by}", [pooled] if len(errors) > MOST_GROUPS + 1 else [])
+
+
+def standouts_title(fit: FitResult, side: str) -> str:
+    """The heading of the rows that lie furthest "above" or "below" their predictions."""
+    if fit.family.gives_probabilities:
+        return f"Least expected to be {text.quoted(naming.level_of(fit, side == 'above'))}"
+    return f"Furthest {side} their prediction"
+
+
+def standouts_note(fit: FitResult) -> str:
+    """The sentences on how standouts are found, and on what they may mean."""
+    cause = "A surprise may be chance" if fit.family.gives_probabilities else "A gap may be a bargain or a star"
+    return (
+        "Each row is set against what the model fitted without it predicts. "
+        f"{cause}, a typing error, or something that the model does not know of."
+    )

@@ -14,7 +14,7 @@ from mlr_core.data.preparing import DesignColumn, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.explaining.changes import WITHHELD_CLAUSE, ChangeWriter, with_interval_ends
 from mlr_core.explaining.summaries import summary
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import landmarks, value_where, values_along
@@ -45,7 +45,7 @@ class _Writer:
         self.model = model
         self.inputs = Inputs.to_explain(model)
         self.changes = ChangeWriter(model, self.inputs)
-        self.target = naming.outcome(model)
+        self.quantity = quantity_of(model)
 
     def sentence(self, place: int) -> str:
         """All that is said of the coefficient at this place."""
@@ -198,13 +198,12 @@ class _Writer:
         if zeros_conflict or not mean.estimable[0]:
             return f"{anchors} can have all its terms at zero."
         with np.errstate(over="ignore"):
-            figures = target.function.invert(with_interval_ends(mean))
-        value, low, high = (self.model.labels.with_unit(target.column, text.number(figure)) for figure in figures)
+            figures = target.function.invert(self.model.family.inverse_link(with_interval_ends(mean)))
+        value, low, high = map(self.quantity.value, figures)
         interval = "" if self.model.exact else self.changes.interval(low, high)
         if mean.withheld[0]:
             interval = WITHHELD_CLAUSE
-        what = display.centre_of(self.model, self.target)
-        return self._where(held, f"the predicted {what} is {value}{interval}")
+        return self._where(held, f"the predicted {self.quantity.predicted} is {value}{interval}")
 
     def _alias_sentence(self, place: int) -> str:
         """Name the left-out columns that a coefficient cannot be told apart from; '' if there are none."""

@@ -23,6 +23,8 @@ class Shares:
     """Each term's share. They add up to the R² that `describing.shared_r2_name` names."""
     of_what: str
     """What they are shares of, such as 'variation in log(charges)'."""
+    method: str
+    """A sentence or two on how the shares were found, and how exact they are."""
     orders: int | None = None
     """How many orders were sampled; None if all were counted."""
     error: float = 0.0
@@ -34,11 +36,6 @@ class Shares:
     def ranked(self) -> pd.Series:
         return self.r2.sort_values(ascending=False, kind="stable")
 
-    @property
-    def method(self) -> str:
-        """A sentence or two on how the shares were found, and how exact they are."""
-        return method_sentence("A term", "LMG", self.orders, self.error)
-
 
 def r2_shares(model: FitResult) -> Shares:
     """Divide a model's R² among its terms."""
@@ -48,7 +45,8 @@ def r2_shares(model: FitResult) -> Shares:
     names = {term: naming.term(model, term) for term in terms}
     of_what = describing.explained_by_terms(model, display.variation(model))
     gains = average_gains(EntryGains(model), needs)
-    return Shares(pd.Series(gains.shares, index=index), of_what, gains.orders, gains.error, names)
+    method = method_sentence(model, "A term", "LMG", gains.orders, gains.error)
+    return Shares(pd.Series(gains.shares, index=index), of_what, method, gains.orders, gains.error, names)
 
 
 def leading_coefficients(model: FitResult, shares: Shares, most: int) -> list[str]:

@@ -22,7 +22,7 @@ def standardised(model: FitResult) -> pd.DataFrame:
     """The standardised coefficients by name, without the intercept, as the columns estimate, low and high.
 
     Numbers are standardised before they are multiplied or raised to a power, so a part of an interaction is its slope
-    at the other numbers' means. Dummies stay 0 or 1, and a spline's columns as they are.
+    at the other numbers' means. Dummies stay 0 or 1, and a spline's columns as they are. Log-odds stay log-odds.
     """
     moments_of = cache(model.moments)
     powers = [_powers(column) for column in model.columns]
@@ -33,7 +33,7 @@ def standardised(model: FitResult) -> pd.DataFrame:
             if wanted.keys() <= powers[source].keys():
                 weights[place, source] = _weight_in_expansion(powers[source], wanted, moments_of)
     first_slope = 1 if model.intercept else 0
-    _, target_deviation = moments_of(model.target)
+    target_deviation = 1.0 if model.family.gives_probabilities else moments_of(model.target)[1]
     scaled = model.estimate(weights[first_slope:] / target_deviation)
     figures = {"estimate": scaled.estimate, "low": scaled.low, "high": scaled.high}
     return pd.DataFrame(figures, index=model.coefficients.index[first_slope:])

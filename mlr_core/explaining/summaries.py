@@ -10,6 +10,7 @@ from mlr_core.data.preparing import Input
 from mlr_core.explaining.outcomes import predicted
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.landmarks import values_along
 from mlr_core.questions.trace import trace
@@ -57,7 +58,7 @@ def _height(fit: FitResult, heights: Floats, at: int) -> str:
     """The prediction at one point in words, with the digits that it takes to tell the heights apart."""
     digits = 3 + int(np.log10(np.abs(heights).max() / np.ptp(heights)).clip(0))
     rounded = float(f"{heights[at]:.{digits}g}")
-    return fit.labels.with_unit(fit.target.column, text.number(rounded, digits))
+    return quantity_of(fit).value(rounded, digits)
 
 
 def _range_of_levels(fit: FitResult, along: Input, levels: Floats, heights: Floats) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mlr_core.analysis.model import Model
+from mlr_core.data import capabilities
 from mlr_core.explaining.anova import ANOVA_METHOD, LACK_OF_FIT_METHOD, anova
 from mlr_core.explaining.sentences import ASSOCIATION, sentences
 from mlr_core.explaining.shares import Shares
@@ -15,6 +16,32 @@ from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.model.printing.tables import coefficient_table, unless_withheld
+
+
+def terms_title(model: Model) -> str:
+    """The heading of the table that tests each whole term."""
+    return "Analysis of variance" if capabilities.supports("sums_of_squares", model) else "Tests of the terms"
+
+
+def terms_table(model: Model, shares: Shares | None = None, vif: bool = False) -> Table:
+    """The `anova_table` or, for a model without sums of squares, each whole term's Wald test in its place."""
+    if capabilities.supports("sums_of_squares", model):
+        return anova_table(model, shares, vif)
+    tests = model.term_tests
+    columns = [
+        Column("Term", [naming.term(model, name) for name in model.terms]),
+        Column("df", tests.df.tolist(), "number"),
+        Column(model.family.joint_symbol, model.family.joint_statistic(tests.f, tests.df).tolist(), "statistic"),
+        Column(display.p_heading(model), unless_withheld(tests.p, tests.withheld), "p"),
+    ]
+    notes = ["Each is Wald's test of a whole term after all others, ignoring interactions that contain it (Type II)."]
+    if shares is not None:
+        columns.append(Column(f"Share of {describing.shared_r2_name(model)}", shares.r2.tolist(), "percent"))
+        notes.append(shares.method)
+    if vif or shares is not None:
+        columns.append(Column("VIF", vif_by_term(model).tolist(), "statistic"))
+        notes.append(VIF_METHOD)
+    return Table(columns, f"Tests of the terms for {naming.event(model)}", [*notes, *display.basis(model)])
 
 
 def anova_table(model: Model, shares: Shares | None = None, vif: bool = False) -> Table:
@@ -52,7 +79,9 @@ def anova_table(model: Model, shares: Shares | None = None, vif: bool = False) -
 def words_table(model: Model) -> Table:
     """A sentence for each coefficient, and one for each folded term."""
     folded = naming.folded(model)
-    (names, estimates, _, _, p, *_) = coefficient_table(model).columns
+    (names, estimates, _, _, p, odds_ratios, *_) = coefficient_table(model).columns
+    if model.family.gives_probabilities:
+        estimates = odds_ratios
     owners = {place: name for name, places in folded.items() for place in places}
     places = [place for place in range(len(model.columns)) if place not in owners]
     said = sentences(model, places).values()
@@ -97,16 +126,18 @@ def explained_coefficients(model: Model) -> Table:
         Column("In words", list(sentences(model).values())),
     ]
     notes = [ASSOCIATION, *display.basis(model), *map(naming.relabelling(model), model.notes)]
-    return Table(columns, f"Coefficients of {naming.target(model, unit=True)}", list(dict.fromkeys(notes)))
+    return Table(columns, f"Coefficients of {naming.fitted_scale(model, unit=True)}", list(dict.fromkeys(notes)))
 
 
 def fit_table(model: Model) -> Table:
     """The figures of fit, each with what it means."""
-    fit = model.fit
-    figures: list[tuple[str, float, str]] = [("Rows", model.n, "In use when the model was fitted.")]
-    figures += _likelihood_figures(model) if model.family.gives_probabilities else _least_squares_figures(model)
-    figures.append(("BIC", fit.bic, "Lower is better. It charges more for each coefficient than AIC does."))
-    names, values, meanings = zip(*figures, strict=True)
+    figures = _likelihood_figures(model) if model.family.gives_probabilities else _least_squares_figures(model)
+    names, values, meanings = zip(
+        ("Rows", model.n, "In use when the model was fitted."),
+        *figures,
+        ("BIC", model.fit.bic, "Lower is better. It charges more for each coefficient than AIC does."),
+        strict=True,
+    )
     columns = [Column("Figure", names), Column("Value", values, "number"), Column("Meaning", meanings)]
     return Table(columns, "Fit", list(dict.fromkeys([model.equation(12), *display.basis(model), *model.notes])))
 
@@ -130,11 +161,14 @@ def _likelihood_figures(model: Model) -> list[tuple[str, float, str]]:
     fit = model.fit
     error = model.prediction_error
     return [
-        ("Deviance", fit.deviance, "What the model leaves unexplained. Lower is better."),
-        ("McFadden's R²", fit.pseudo_r2, "The share of the deviance that the terms remove."),
-        ("AUC", error.auc, f"How often an event gets a higher probability than a row without one: {error.method}."),
-        ("Prediction error (log loss)", error.log_loss, "How badly the probabilities miss on new rows."),
-        ("AIC", fit.aic, "Lower is better. It is the deviance and a charge for each coefficient."),
+        ("Share of events", model.moments(model.target)[0], f"The share of the rows where {naming.happening(model)}."),
+        ("AUC on new rows", error.auc, f"{display.AUC_MEANING} Method: {error.method}."),
+        ("Log loss on new rows", error.log_loss, display.LOG_LOSS_MEANING),
+        ("Brier score on new rows", error.brier, "The mean squared error of the probabilities. Lower is better."),
+        ("Deviance", fit.deviance, "The misfit that the model leaves."),
+        ("Null deviance", fit.null_deviance, "The misfit without any term."),
+        ("McFadden's R²", fit.pseudo_r2, "The share of the null deviance that the terms remove."),
+        ("AIC", fit.aic, "Lower is better. It is the deviance plus a charge for each coefficient."),
     ]
 
 

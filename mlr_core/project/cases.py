@@ -6,10 +6,12 @@ from typing import Any
 import pandas as pd
 
 from mlr_core.analysis.model import Model
-from mlr_core.explaining.outcomes import amount, in_words, interval, predicted
+from mlr_core.data import capabilities
+from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.exports.items.kept_cases import as_kept as as_kept
 from mlr_core.exports.items.kept_cases import completed as completed
 from mlr_core.model.printing import display
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.project.value import Project
 
 
@@ -30,17 +32,12 @@ def scenarios(project: Project, model: Model) -> pd.DataFrame:
 def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame, cents: bool = True) -> pd.DataFrame:
     """Return a table of text with a column for each scenario: its predictions, then its inputs."""
     level = display.confidence_label(model)
-    target = model.target.column
-    interval_text = partial(interval, target=target)
-    amounts = partial(amount, cents=cents, target=target)
-    lines = [
-        (predicted_label(model), map(amounts, predictions.predicted)),
-        (one_case_label(model), map(interval_text, predictions.low, predictions.high)),
-        (
-            f"{level} interval for the {display.centre(model)}",
-            map(interval_text, predictions.mean_low, predictions.mean_high),
-        ),
-    ]
+    quantity = quantity_of(model)
+    lines = [(predicted_label(model), map(partial(quantity.figure, cents=cents), predictions.predicted))]
+    if capabilities.supports("case_interval", model):
+        lines.append((one_case_label(model), map(quantity.figures, predictions.low, predictions.high)))
+    for_the_centre = f"{level} interval for the {display.centre(model)}"
+    lines.append((for_the_centre, map(quantity.figures, predictions.mean_low, predictions.mean_high)))
     differing_first = sorted(cases.columns, key=lambda name: cases[name].nunique() < 2)
     lines += [(name, map(in_words, cases[name].tolist())) for name in differing_first]
     return pd.DataFrame([list(cells) for _, cells in lines], index=[name for name, _ in lines], columns=cases.index)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mlr_core.analysis.exploring import targets
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
@@ -124,7 +125,10 @@ class OpenProject:
         return opened.at(opened.project.with_cases_of(self.project, opened.rows.kinds))
 
     def with_target(self, target: str | None) -> "OpenProject":
-        """Return the project with another target, and with the choices that were made for that target before."""
+        """Return the project with another target, and with the choices that were made for that target before.
+
+        Of a target with many levels, the commonest starts as the event.
+        """
         if target == self.project.recipe.preparing.target:
             return self.at(self.project)
         project, (*attempts, plain) = earlier_choices.for_target(self.project, self.rows, target)
@@ -132,7 +136,15 @@ class OpenProject:
         for recipe in attempts:
             with suppress(MlrError):
                 return leaving.edited(recipe)
-        return leaving.edited(plain)
+        levels = targets.levels_of(self.rows, plain.preparing)
+        if not 2 < len(levels) <= targets.MOST_LEVELS:
+            return leaving.edited(plain)
+        event = max(levels, key=levels.__getitem__)
+        note = (
+            f"{text.quoted(str(target))} has {len(levels):,} levels, so the model predicts one against the rest. "
+            f"It starts with the commonest, {text.quoted(event)}."
+        )
+        return replace(leaving.edited(plain.with_preparing(event=event)), notes=(note,))
 
     def with_kind(self, column: str, kind: Kind) -> "OpenProject":
         """Change a column's kind. The choices that were made while it had this kind before come back with it."""

@@ -138,3 +138,11 @@ def with_new_name(kept: tuple[N, ...], name: str, typed: str, noun: str) -> tupl
     if any(item.name == new for item in kept if item is not old):
         raise ChoiceError(f"There is already a {noun} {text.quoted(new)}; choose another name.")
     return tuple(item.but(name=new) if item is old else item for item in kept)
+
+
+class ChosenCutOff(Frozen):
+    """The probability from which a row is flagged, for one event of one target."""
+
+    column: str
+    level: str
+    at: float = Field(gt=0, lt=1)

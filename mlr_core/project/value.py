@@ -15,11 +15,13 @@ from mlr_core.base import text
 from mlr_core.base.errors import LimitError
 from mlr_core.choices.labels import ColumnLabels
 from mlr_core.choices.recipe import Frozen, Recipe, Search
+from mlr_core.data.event import Event
 from mlr_core.exports.items import AnyItem, Item
 from mlr_core.exports.items.forecasts import MOST_PLANS, Forecast, KeptPlan
 from mlr_core.exports.items.kept_cases import KeptCase, Value
 from mlr_core.exports.items.scenarios import Scenarios
 from mlr_core.project.parts import (
+    ChosenCutOff,
     ColumnLabel,
     File,
     GoalSeek,
@@ -62,6 +64,8 @@ class Project(Frozen):
     """The settings and plans of the Forecast tab, by the columns' names in the file. Read `forecast_question`."""
     chance_mark: float | None = None
     """The value of the target that the Predict page gives the chance of passing."""
+    cut_offs: tuple[ChosenCutOff, ...] = ()
+    """The cut-off for each event that has one, by the columns' names in the file. Read them through `cut_off_for`."""
     questions: tuple[AnyItem, ...] = Field((), max_length=MOST_QUESTIONS)
     """The items in the report, by the columns' names in the file. Read them through `report_questions`."""
     labels: tuple[ColumnLabel, ...] = ()
@@ -177,6 +181,16 @@ class Project(Frozen):
 
     def with_chance_mark(self, mark: float | None) -> Self:
         return self.but(chance_mark=mark)
+
+    def cut_off_for(self, event: Event) -> float | None:
+        """The cut-off that was chosen for this event, if any."""
+        key = self.in_file(event.column), event.level
+        return next((chosen.at for chosen in self.cut_offs if (chosen.column, chosen.level) == key), None)
+
+    def with_cut_off(self, event: Event, at: float) -> Self:
+        new = ChosenCutOff.of(column=self.in_file(event.column), level=event.level, at=at)
+        others = (chosen for chosen in self.cut_offs if (chosen.column, chosen.level) != (new.column, new.level))
+        return self.but(cut_offs=(*others, new))
 
     @property
     def goal_seek_settings(self) -> GoalSeek:

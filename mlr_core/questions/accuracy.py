@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from mlr_core.base import text
 from mlr_core.base.public import Shown
@@ -144,27 +145,63 @@ class Accuracy(Shown):
             return Accuracy.of(self.predictions[["actual", "predicted"]].apply(function.apply))
 
 
-def errors_by(compared: pd.DataFrame, column: pd.Series | None = None, as_levels: bool = False) -> pd.DataFrame:
+def errors_by(
+    compared: pd.DataFrame, column: pd.Series | None = None, as_levels: bool = False, family: Family = LINEAR
+) -> pd.DataFrame:
     """The errors of all rows, then of each level or fifth of a column: rows, bias, mae, rmse and percent.
 
     `compared` has actual and predicted. The bias is the mean of actual less predicted, and `percent` is the RMSE as a
     share of the mean size of the actual values. Past `MOST_GROUPS` levels, those with the largest RMSE keep a row and
     the others share the last. With `as_levels`, numbers such as zip codes are levels however many they are.
+
+    Probabilities have rows, bias, the `observed` and the `predicted` share of events, auc, log_loss, and z, which is
+    the bias in standard errors.
     """
     rows = compared[np.isfinite(compared.actual - compared.predicted)]
     errors = rows.actual - rows.predicted
     parts = pd.DataFrame({"bias": errors, "mae": errors.abs(), "squares": errors**2, "actual": rows.actual.abs()})
-    tables = [parts.mean().to_frame(ALL_ROWS).T.assign(rows=len(parts))]
+    grouping = None
     if column is not None and len(parts):
         values = column.loc[rows.index]
         is_banded = not as_levels and _has_bands(values)
-        grouping = _bands(values) if is_banded else _levels(values, parts.squares.to_numpy())
-        groups = parts.groupby(pd.CategoricalIndex(grouping), observed=True)
+        grouping = pd.CategoricalIndex(_bands(values) if is_banded else _levels(values, parts.squares.to_numpy()))
+    if family.gives_probabilities:
+        return _errors_of_probabilities(rows, grouping, family)
+    tables = [parts.mean().to_frame(ALL_ROWS).T.assign(rows=len(parts))]
+    if grouping is not None:
+        groups = parts.groupby(grouping, observed=True)
         tables.append(groups.mean().assign(rows=groups.size()).rename(index=str))
     table = pd.concat(tables).rename_axis("name")
     table["rmse"] = np.sqrt(table.squares)
     table["percent"] = 100 * table.rmse / table.actual.where(table.actual > 0)
     return table[["rows", "bias", "mae", "rmse", "percent"]]
+
+
+def _errors_of_probabilities(rows: pd.DataFrame, grouping: pd.Index | None, family: Family) -> pd.DataFrame:
+    """The table of `errors_by` for predicted probabilities."""
+
+    def figures(group: pd.DataFrame) -> dict[str, float]:
+        tally = Tally.of(group, family)
+        shares = {"observed": group.actual.mean(), "predicted": group.predicted.mean()}
+        bias = shares["observed"] - shares["predicted"]
+        variance = float((group.predicted * (1 - group.predicted)).sum())
+        z = _share(bias * len(group), math.sqrt(variance))
+        return {"rows": len(group), "bias": bias, **shares, "auc": tally.auc, "log_loss": tally.log_loss, "z": z}
+
+    groups = [(ALL_ROWS, rows), *(() if grouping is None else rows.groupby(grouping, observed=True))]
+    names = pd.Index([str(name) for name, _ in groups], name="name")
+    return pd.DataFrame([figures(group) for _, group in groups], names)
+
+
+def least_calibrated_group(errors: pd.DataFrame) -> pd.Series | None:
+    """The row of `errors_by` whose probabilities are most clearly off; None if chance explains every group's bias.
+
+    The test is at the 5% level, with Bonferroni's correction for the number of groups.
+    """
+    groups = errors.iloc[1 : MOST_GROUPS + 1]
+    groups = groups[groups.rows >= FEWEST_GROUP_ROWS]
+    clear = groups[2 * special.ndtr(-groups.z.abs()) * len(groups) < 0.05]
+    return clear.iloc[int(clear.z.abs().argmax())] if len(clear) else None
 
 
 def worst_group(errors: pd.DataFrame) -> pd.Series | None:

@@ -1,6 +1,7 @@
 """A change in the prediction: its size in the terms that a reader thinks in, and the words for it.
 
-A change is an amount of the target, or a percentage of it where the target is logged.
+A change is an amount of the target, or a percentage of it where the target is logged. A probability changes by
+percentage points, and a sentence gives it before and after.
 """
 
 import math
@@ -13,6 +14,7 @@ from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
+from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.questions.prediction import in_own_units
 
 _ROUGH_DIGITS = 2
@@ -64,6 +66,20 @@ class Change:
         return float(np.nanmax([self.low, -self.high, 0.0]))
 
     @property
+    def ends(self) -> tuple[float, float]:
+        """The prediction before and after, in the target's own units. It needs the `base`."""
+        before, after = in_own_units(self.fit, self.base + np.array([0, self.estimate])).tolist()
+        return before, after
+
+    @property
+    def ranking_sizes(self) -> tuple[float, float]:
+        """The size and the least size by which changes are ranked: in probability, or else on the fitted scale."""
+        if not self.fit.family.gives_probabilities:
+            return abs(self.estimate), self.least
+        size, low, high = self.sizes
+        return abs(size), float(np.nanmax([low, -high, 0.0]))
+
+    @property
     def clear(self) -> bool:
         """Whether the data rules out that there is no change."""
         return self.least > 0
@@ -85,20 +101,24 @@ def roughly(value: float, digits: int = _ROUGH_DIGITS) -> str:
 
 def amount_words(fit: FitResult, size: float, digits: int = _ROUGH_DIGITS) -> str:
     """The size of a change without its sign, such as '$13,000' or '56%'."""
-    number = roughly(abs(size), digits)
-    return f"{number}%" if in_percent(fit) else fit.labels.gap(fit.target.column, number)
+    quantity = quantity_of(fit)
+    number = roughly(abs(size) * quantity.scale, digits)
+    return f"{number}%" if in_percent(fit) else quantity.gap(number)
 
 
 def signed_words(fit: FitResult, size: float, digits: int = _ROUGH_DIGITS) -> str:
-    """The size of a change with its sign, such as '+$13,000'."""
+    """The size of a change with its sign, such as '+$13,000', or '+19 points' for a probability."""
     if size == 0 or math.isnan(size):
         return text.number(size)
-    return f"{'−' if size < 0 else '+'}{amount_words(fit, size, digits)}"
+    amount = amount_words(fit, size, digits)
+    if fit.family.gives_probabilities:
+        amount = amount.replace("percentage ", "")
+    return f"{'−' if size < 0 else '+'}{amount}"
 
 
 def unit_words(fit: FitResult) -> str:
     """What changes are measured in, for an axis or a heading."""
-    return f"{naming.outcome(fit)} (%)" if in_percent(fit) else fit.labels.axis(fit.target.column)
+    return f"{naming.outcome(fit)} (%)" if in_percent(fit) else quantity_of(fit).axis
 
 
 def change_words(change: Change, previous: Change | None = None) -> str:
@@ -109,11 +129,24 @@ def change_words(change: Change, previous: Change | None = None) -> str:
     fit = change.fit
     if not (change.clear or change.withheld):
         return "makes no clear difference"
+    if previous and not (previous.clear or previous.withheld):
+        previous = None
+    if fit.family.gives_probabilities:
+        return _chance_words(change, previous)
     size, _, _ = change.sizes
     amount = f"about {amount_words(fit, size)}"
-    if previous is None or not (previous.clear or previous.withheld):
-        target = naming.outcome(fit)
+    if previous is None:
+        target = quantity_of(fit).name
         return f"adds {amount} to {target}" if size > 0 else f"takes {amount} off {target}"
     if previous.estimate * change.estimate > 0:
         return amount
     return f"adds {amount}" if size > 0 else f"takes off {amount}"
+
+
+def _chance_words(change: Change, previous: Change | None) -> str:
+    """What a move does to a probability, such as 'raises the chance that churn is “yes” from 12% to 31%'."""
+    span = f"from {from_to(*change.ends, _ROUGH_DIGITS)}"
+    verb = "raises" if change.estimate > 0 else "lowers"
+    if previous is None:
+        return f"{verb} the chance that {naming.happening(change.fit)} {span}"
+    return span if previous.estimate * change.estimate > 0 else f"{verb} it {span}"

@@ -14,6 +14,7 @@ from mlr_core import progress
 from mlr_core.base import text
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Floats
+from mlr_core.model.fitting import FitResult
 
 # Work is counted as columns³ for a factorisation, plus the cost of a call. This much takes about half a second.
 _WORK_BUDGET = 3e9
@@ -53,16 +54,17 @@ def average_gains(entry: Entry, needs: Sequence[list[int]]) -> AverageGains:
         return AverageGains(_over_all_orders(entry, needs))
     turns = count if affordable >= 3 * count else max(affordable // _FEWEST_ROUNDS, 2)
     rounds = min(max(affordable // turns, _FEWEST_ROUNDS), _MOST_ORDERS // turns)
-    orders = progress.each(_random_orders(needs, rounds, turns), "Sharing out R²", rounds * turns)
+    orders = progress.each(_random_orders(needs, rounds, turns), "Working out the shares", rounds * turns)
     gains = np.array([entry.in_order(order) for order in orders])
     by_round = gains.reshape(rounds, turns, -1).mean(axis=1)
     error = float(by_round.std(axis=0, ddof=1).max() / np.sqrt(rounds))
     return AverageGains(by_round.mean(axis=0), len(gains), error)
 
 
-def method_sentence(subject: str, method: str, orders: int | None, error: float) -> str:
+def method_sentence(fit: FitResult, subject: str, method: str, orders: int | None, error: float) -> str:
     """Say how shares were found and how exact they are. `subject` is such as 'A term', and `method` its name."""
-    share = f"{subject}'s share is what it adds to R² on entering, averaged over"
+    total = "the explained deviance (by Wald's approximation)" if fit.family.gives_probabilities else "R²"
+    share = f"{subject}'s share is what it adds to {total} on entering, averaged over"
     if orders is None:
         return f"{share} every order of entry ({method})."
     margin = f"Shares are good to about ±{text.number(200 * error, 1)} percentage points."

@@ -26,7 +26,10 @@ def shortfall(problem: GoalProblem, goal: float, predicted: float, spaces: Seque
     tried = problem.predicted(np.vstack([each.feasible for each in spaces]))
     between = np.nanmin(tried) < goal < np.nanmax(tried)
     why = "falls between what these inputs can give" if between else "is out of reach"
-    gap = f"{text.number(abs(goal - predicted))} {'below' if predicted < goal else 'above'} it"
+    size = text.number(abs(goal - predicted))
+    if problem.inputs.fit.family.gives_probabilities:
+        size = f"{text.number(100 * abs(goal - predicted), 3)} percentage points"
+    gap = f"{size} {'below' if predicted < goal else 'above'} it"
     said = f"The goal {why}: the nearest prediction is {gap}."
     if between and (whole := [name for name, each in problem.varied.items() if each.kind == "number" and each.whole]):
         said += f" Only whole numbers were tried for {text.names(whole)}, as the data has no others."

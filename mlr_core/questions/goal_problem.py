@@ -143,6 +143,8 @@ class GoalProblem:
         """The size of an average outcome, in the target's own units."""
         fit = self.inputs.fit
         mean, deviation = fit.moments(fit.target)
+        if fit.family.gives_probabilities:
+            return mean
         return float(np.abs(in_own_units(fit, np.array([mean - deviation, mean + deviation]))).max())
 
     def spaces(self, conditions: Sequence[Condition]) -> list[SearchSpace]:

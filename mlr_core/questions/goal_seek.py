@@ -93,6 +93,8 @@ def solve(
     models: GoalModels, aim: Aim, vary: Vary, at: Given | None, subject_to: Sequence[str], within_data: bool
 ) -> Solved:
     """Find the values of the varied inputs that meet the aim and the conditions; of equals, the nearest to `at`."""
+    if models.main.inputs.fit.family.gives_probabilities and not (isinstance(aim, str) or 0 <= aim <= 1):
+        raise ChoiceError(f"The goal is a probability from 0 to 1, such as 0.3 for 30%, not {text.number(aim)}.")
     case = models.case(at)
     problem = GoalProblem(models, case, vary)
     typed = [Condition.of(models, expression) for expression in subject_to]

@@ -16,6 +16,7 @@ from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.distributions import t_quantile
 from mlr_core.model.fitting.inference import Estimates
+from mlr_core.model.printing import naming
 from mlr_core.questions import pairs
 from mlr_core.questions.cases import Setting, count_of
 from mlr_core.questions.reference_grid import ReferenceGrid
@@ -32,7 +33,7 @@ class Slopes(Plotted):
     Attributes
     ----------
     table : DataFrame
-        By name: estimate, se, p, low and high.
+        By name: estimate, se, p, low and high. Slopes of log-odds also have the `probability` where they are taken.
     differences : DataFrame
         Between the groups of `by`, as for means. Empty unless it has groups, and the slope depends on them.
     curve : DataFrame
@@ -95,8 +96,10 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
     notes = grid.notes([predictor, *filter(None, [other])], slope.places)
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
-    if not fit.target.function.linear:
-        notes.append(Note(f"The slopes are of {fit.labels.variable(fit.target)}.", "fitted_scale", fit.target.column))
+    if fit.family.gives_probabilities:
+        table["probability"] = slope.probabilities({other.name: list(marks.values())} if other else {})
+    if fit.family.gives_probabilities or not fit.target.function.linear:
+        notes.append(Note(f"The slopes are of {naming.fitted_scale(fit)}.", "fitted_scale", fit.target.column))
     point = slope.point if slope.depends_on(predictor) and other is not predictor else None
     notes += pairs.notes_on(fit, weights, found, list(marks))
     return Slopes(predictor, other, table, differences, curve, bounds, point, moderated, notes, fit)
@@ -185,6 +188,12 @@ class _Slope:
     def estimate(self, weights: Floats) -> Estimates:
         found = self.grid.fit.estimate(weights)
         return found._replace(**{name: getattr(found, name) / self.unit for name in ("estimate", "se", "low", "high")})
+
+    def probabilities(self, cells: Setting) -> Floats:
+        """The probability in each cell, at the value of the input that a step starts from."""
+        start = self.predictor.low if self._two_valued else self.point
+        weights = self.grid.averaged({self.predictor.name: np.full(count_of(cells), start), **cells})
+        return self.grid.fit.family.inverse_link(self.grid.fit.mean(weights).estimate)
 
     def along(self, other: Input, values: Floats) -> Estimates:
         return self.estimate(self.weights({other.name: values}))

@@ -12,8 +12,6 @@ from mlr_core.model.checks import Check, Test
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.prediction_error import PredictionError
 
-TYPICAL_MISS = "Typical miss"
-
 
 @dataclass(frozen=True, eq=False)
 class Review:
@@ -23,7 +21,7 @@ class Review:
     checks: tuple[Check, ...]
     error: PredictionError | None
     """None where a search must be repeated to measure it, which a review does not wait for."""
-    rmse_of_terms: float
+    error_of_terms: float
     lack_of_fit: Test | None
     robust_p: dict[str, float]
     """Each term's p-value under errors that allow for grouped rows or unequal variance, if the model's own do not."""
@@ -39,7 +37,7 @@ class Review:
         lack_of_fit = card.tests.get("lack_of_fit")
         cluster = _column_to_cluster_by(model) if with_robust_p else None
         robust_p = _robust_p(model, cluster) if with_robust_p else {}
-        return cls(fit, card.checks, error, model.rmse_of_terms, lack_of_fit, robust_p, cluster)
+        return cls(fit, card.checks, error, model.error_of_terms, lack_of_fit, robust_p, cluster)
 
     @property
     def robust_name(self) -> str:
@@ -57,13 +55,18 @@ class Review:
         """
         old, new = self._key_figures(), after._key_figures()
         if self.error is None or after.error is None:
-            old[TYPICAL_MISS] = "as it was"
-            new[TYPICAL_MISS] = _relative_change(self.rmse_of_terms, after.rmse_of_terms) or "as it was"
+            old[self.measure] = "as it was"
+            new[self.measure] = _relative_change(self.error_of_terms, after.error_of_terms) or "as it was"
         return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+
+    @property
+    def measure(self) -> str:
+        """The name of the error on new rows among the key figures."""
+        return self.fit.family.measure.capitalize()
 
     def _key_figures(self) -> dict[str, str]:
         return {
-            TYPICAL_MISS: text.number(self.rmse_of_terms),
+            self.measure: text.number(self.error_of_terms),
             "Rows": f"{self.fit.n:,}",
             "Target": self.fit.target.name,
             "Table shows": self.fit.covariance.label,

@@ -3,13 +3,14 @@ import math
 from mlr_core import Study
 from mlr_core.choices.recipe import Search
 from mlr_core.comparing.every_method import every_method
-from mlr_core.comparing.validated_errors import comparable_rmse
+from mlr_core.comparing.validated_errors import comparable_errors
 from mlr_core.validation import cross_validate
 
 
 def compared(studies):
     models = {name: study.model for name, study in studies.items()}
-    return comparable_rmse(models, {name: model.prediction_error for name, model in models.items()})
+    errors, notes = comparable_errors(models, {name: model.prediction_error for name, model in models.items()})
+    return {name: error.rmse for name, error in errors.items()}, notes
 
 
 def test_each_model_keeps_its_own_error_and_another_target_gets_none(frame):

@@ -12,6 +12,7 @@ from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.choices.recipe.preparing import ORDER_KINDS
 from mlr_core.data import capabilities
 from mlr_core.model.fitting import describing
+from mlr_core.model.printing import naming
 
 _SERIAL_ERRORS = {None: "None", "ar1": "Fading (AR1)", "level": "A moving level"}
 
@@ -19,8 +20,9 @@ _SERIAL_ERRORS = {None: "None", "ar1": "Fading (AR1)", "level": "A moving level"
 def toolbar(study: Study) -> None:
     """Draw a line of facts on the model, the button for its plane, and the menu of errors, weights and order."""
     model, choices = study.model, study.recipe.preparing
+    target = model.target.name if model.event is None else naming.event(model)
     facts = [
-        f"{model.target.name} on {text.listing(model.terms, most=4) or 'no terms'}",
+        f"{target} on {text.listing(model.terms, most=4) or 'no terms'}",
         *describing.caption_clauses(model),
         model.covariance.label,
     ]
@@ -30,7 +32,7 @@ def toolbar(study: Study) -> None:
         facts.append(f"in order of {choices.order}")
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(" · ".join(facts), width="stretch")
-        if st.button("Regression plane", icon=":material/3d_rotation:"):
+        if capabilities.supports("plane", study) and st.button("Regression plane", icon=":material/3d_rotation:"):
             plane.in_dialog()
         menu = st.popover("Errors, weights and order", icon=":material/tune:", key="error_options", on_change="rerun")
     if menu.open:
@@ -54,6 +56,8 @@ def _choose_serial_errors(study: Study) -> None:
 
 def _choose_weights(study: Study) -> None:
     explanation = "Each row's precision: twice the weight, half the error variance. The column stops being a term."
+    if study.family.gives_probabilities:
+        explanation = "How many cases each row stands for. The column stops being a term."
     columns = _column_options(study, "None", ("number",))
     widgets.select("Weights", columns, study.recipe.preparing.weights, partial(_with_weights, study), help=explanation)
 

@@ -17,7 +17,7 @@ from mlr_core.comparing.change import coefficient_changes
 from mlr_core.comparing.tables import changes_table
 from mlr_core.model.checks import Check, CheckName
 from mlr_core.validation.remedies import Remedies, Remedy
-from mlr_core.validation.review import TYPICAL_MISS, Review
+from mlr_core.validation.review import Review
 
 _CELLS_PREVIEWED_UNASKED = 3_000_000
 _ADVICE = {
@@ -73,7 +73,7 @@ def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
     except MlrError as error:
         ui.caption(error.sentence)
     else:
-        _show_moves(_review(workspace, study), after, only=[TYPICAL_MISS])
+        _show_moves(_review(workspace, study), after, only=[after.measure])
 
 
 def _show_moves(before: Review, after: Review, only: Container[str] | None = None) -> None:

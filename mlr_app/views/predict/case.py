@@ -11,6 +11,7 @@ from mlr_app.components import report_item
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form, profiler, results, scenarios
 from mlr_core.analysis.model import Model
+from mlr_core.data import capabilities
 from mlr_core.explaining import outcomes
 from mlr_core.explaining.contributions import contributions
 from mlr_core.exports.items import Context
@@ -34,6 +35,8 @@ def render(workspace: Workspace, model: Model) -> None:
         views = {"Contributions": _waterfall, "Contour": _contour, "Chance": _chance} if model.inputs else {}
         if len(_numeric_inputs(model)) < 2:
             views.pop("Contour", None)
+        if not capabilities.supports("case_interval", model):
+            views.pop("Chance", None)
         with ui.refusals_shown():
             profiler.show(workspace, model, list(views))
             draw = views.get(workspace.view.case_view, _profiler_buttons)
@@ -74,7 +77,7 @@ def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> N
         ui.caption("This case has no prediction to take apart.")
     elif breakdown.amounts:
         values = {name: outcomes.in_words(value) for name, value in case.items()}
-        chart = prediction.waterfall(breakdown, values, model.target.column)
+        chart = prediction.waterfall(model, breakdown, values)
         ui.show_chart(chart, "waterfall")
         report_item.buttons(Waterfall(case=_kept(case)), chart)
     else:

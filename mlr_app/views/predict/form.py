@@ -13,6 +13,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.choices.labels import name_with_unit
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import Input
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import range_of
@@ -50,7 +51,8 @@ def render(workspace: Workspace, model: Model) -> None:
             if more.open:
                 with more, st.container(height=_SCROLLING_PIXELS, border=False):
                     show_fields(folded)
-        if weights is not None and weights not in model.own_design.input_of:
+        needs_weight = weights not in model.own_design.input_of and capabilities.supports("case_interval", model)
+        if weights is not None and needs_weight:
             label = f"{weights} (this case's weight)"
             why = "Needed for the interval for one case"
             number_box(label, case.get(weights), partial(change, weights), key="case weight", placeholder=why)
@@ -84,7 +86,7 @@ def has_cents(workspace: Workspace, model: Model) -> bool:
     def has_fractions() -> bool:
         return bool((model.rows.column(model.target.column) % 1).any())
 
-    return workspace.table is None or workspace.cached("cents", has_fractions, "preparing")
+    return workspace.table is None or model.event is not None or workspace.cached("cents", has_fractions, "preparing")
 
 
 def _step(source: Input) -> float:

@@ -13,11 +13,12 @@ from mlr_app.state.view import GoalSeekResult
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import form
 from mlr_core.analysis.model import Model
-from mlr_core.base import text
+from mlr_core.base.errors import ChoiceError
 from mlr_core.choices.expressions import quoted_name
 from mlr_core.data.preparing import Input
 from mlr_core.explaining import decisions, outcomes
 from mlr_core.exports.items.optimum import Optimum
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.project import Project, cases
 from mlr_core.project.parts import GoalSeek
 from mlr_core.questions.goal_problem import MOST_VARIED
@@ -109,10 +110,7 @@ def _show_controls(workspace: Workspace, model: Model) -> None:
             widgets.select("Aim", _AIMS, seek.aim, partial(change, "aim"))
         if goal:
             with goal:
-                current_prediction = model.predict(cases.in_the_form(workspace.project, model)).predicted.iloc[0]
-                hint = f"Now {text.number(text.of_column(current_prediction, model.target.column))}"
-                set_goal = partial(change, "goal")
-                form.number_box(model.target.column, seek.goal, set_goal, key="goal", undo="Goal", placeholder=hint)
+                _goal_box(workspace, model, seek.goal)
         options = {"max_selections": MOST_VARIED, "placeholder": "Choose inputs"}
         widgets.multiselect("By changing", list(inputs), varied, partial(change, "vary"), **options)
         if len(numbers) > 1:
@@ -132,6 +130,22 @@ def _show_controls(workspace: Workspace, model: Model) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             widgets.button("Find it", partial(_solve, workspace, model), undo="What would it take", type="primary")
             widgets.toggle("Stay within the data", seek.within_data, partial(change, "within_data"))
+
+
+def _goal_box(workspace: Workspace, model: Model, goal: float | None) -> None:
+    """Draw the box for the goal. A probability is typed in percent."""
+    quantity = quantity_of(model)
+    least, most = model.family.target_range
+    now = model.predict(cases.in_the_form(workspace.project, model)).predicted.iloc[0]
+
+    def set_goal(typed: float | None) -> Project:
+        if typed is not None and not least <= typed / quantity.scale <= most:
+            raise ChoiceError(f"The goal must lie between {quantity.exact(least)} and {quantity.exact(most)}.")
+        return workspace.project.with_goal_seek(goal=None if typed is None else typed / quantity.scale)
+
+    label = "Probability (%)" if model.family.gives_probabilities else model.target.column
+    shown = None if goal is None else goal * quantity.scale
+    form.number_box(label, shown, set_goal, key="goal", undo="Goal", placeholder=f"Now {quantity.figure(now, False)}")
 
 
 def _solve(workspace: Workspace, model: Model) -> Project | None:

@@ -15,9 +15,11 @@ from mlr_app.views.predict import form
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.values import Floats, date_of
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import Input
 from mlr_core.explaining import outcomes
 from mlr_core.model.printing import display
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.project import Project, cases
 from mlr_core.questions.profile import round_values
 from mlr_core.questions.status import OK
@@ -91,14 +93,17 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
     if model.design.weights and math.isnan(row["low"]) and not math.isnan(row["mean_low"]):
         one_case_note = "Withheld until the form has this case's weight."
     mean_note = f"Where the {centre} of many such cases lies."
+    if model.family.gives_probabilities:
+        mean_note = "Where the share of events among many such cases lies."
     if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
         mean_note = "Withheld for this case; the notes below say why."
-    target = model.target.column
-    figures = [
-        (cases.predicted_label(model), outcomes.amount(row["predicted"], cents, target), display.share_above(model)),
-        (f"{level} interval for one case", outcomes.interval(row["low"], row["high"], target), one_case_note),
-        (f"{level} interval for the {centre}", outcomes.interval(row["mean_low"], row["mean_high"], target), mean_note),
-    ]
+    quantity = quantity_of(model)
+    figures = [(cases.predicted_label(model), quantity.figure(row["predicted"], cents), display.share_above(model))]
+    if capabilities.supports("case_interval", model):
+        figures.append((f"{level} interval for one case", quantity.figures(row["low"], row["high"]), one_case_note))
+    figures.append(
+        (f"{level} interval for the {centre}", quantity.figures(row["mean_low"], row["mean_high"]), mean_note)
+    )
     return {"figures": figures, "remark": "" if status == OK else f"{status[0].upper()}{status[1:]}."}
 
 
@@ -131,6 +136,7 @@ def _digits(low: float, high: float) -> int:
 
 def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]:
     """Return the profiler's drawing: a trace for each input through this case, and their shared axis."""
+    quantity = quantity_of(model)
     setting = model.inputs.case(case)
     trace_of = model.profiler.traces(setting)
     low, high = _vertical_range(list(trace_of.values()), setting)
@@ -146,12 +152,13 @@ def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]
             "predicted": heights(trace.predicted),
             "low": heights(trace.low),
             "high": heights(trace.high),
-            "answers": [outcomes.amount(amount, cents, model.target.column) for amount in trace.predicted.tolist()],
+            "answers": [quantity.figure(amount, cents) for amount in trace.predicted.tolist()],
         }
 
-    ticks = round_values(low, high, 5)
+    least, most = model.family.target_range
+    ticks = [tick for tick in round_values(low, high, 5) if least <= tick <= most]
     digits = _digits(low, high)
-    labels = [text.number(text.of_column(tick, model.target.column), digits) for tick in ticks]
+    labels = [quantity.exact(tick, digits) for tick in ticks]
     hint = ["Drag a marker or click a level."]
     if any(np.isfinite(trace.low).any() for trace in trace_of.values()):
         hint.append(f"Band: {display.confidence_label(model)} interval for the {display.centre(model)}.")

@@ -15,7 +15,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
-from mlr_core.model.printing import display
+from mlr_core.model.printing import display, naming
 from mlr_core.project import cases
 from mlr_core.questions.interval_remarks import LABELS, has_label
 from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
@@ -44,6 +44,7 @@ def latest(
 
 def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> None:
     """Draw scored rows: their errors if the target is known, the table, the downloads and the remarks."""
+    from mlr_core.charts.cut_offs import calibration_of
     from mlr_core.charts.prediction import actual_against_predicted
 
     caution(scoring.model)
@@ -51,7 +52,10 @@ def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> Non
         _show_accuracy(scoring)
         table, chart = st.columns([7, 5], gap="medium")
         with chart:
-            ui.show_chart(actual_against_predicted(scored.compared(), scoring.model.target.column), "actual")
+            if scoring.model.family.gives_probabilities:
+                ui.show_chart(calibration_of(scored.compared(), naming.event(scoring.model), 400), "actual")
+            else:
+                ui.show_chart(actual_against_predicted(scored.compared(), scoring.model.target.column), "actual")
     else:
         table = st.container()
     with table:
@@ -81,8 +85,13 @@ def _show_accuracy(scoring: Scoring) -> None:
     """Draw the figures of accuracy for the rows whose target is known."""
     tally = scoring.tally
     level = display.confidence_label(scoring.model)
-    figures = (
-        ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction."),
+    compared = ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction.")
+    of_probabilities = (
+        ("AUC", text.fixed(tally.auc), display.AUC_MEANING),
+        ("Log loss", text.number(tally.log_loss), display.LOG_LOSS_MEANING),
+        ("Brier score", text.number(tally.brier), "The mean squared error of the probabilities. Lower is better."),
+    )
+    of_amounts = (
         ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
         ("RMSE", text.number(tally.rmse), "The root of the mean squared error on these rows, in the target's units."),
         ("MAE", text.number(tally.mae), "The mean size of the errors, in the target's units."),
@@ -92,8 +101,9 @@ def _show_accuracy(scoring: Scoring) -> None:
             f"The intervals are {scoring.model.interval}. With sound ones, about {level}.",
         ),
     )
+    figures = of_probabilities if scoring.model.family.gives_probabilities else of_amounts
     with st.container(horizontal=True, gap="medium"):
-        for label, value, hint in figures:
+        for label, value, hint in (compared, *figures):
             st.metric(label, value, help=hint, width="content")
 
 
@@ -109,6 +119,20 @@ def _show_table(scoring: Scoring, scored: Scored) -> None:
         if len(rows) > _ROWS_IN_VIEW and 0 < has_remark.sum() < len(rows) and st.toggle("Only rows with a remark"):
             rows = rows[has_remark]
     rows = rows.head(MOST_ROWS)
+    shown, config = (_probability_columns if model.family.gives_probabilities else _amount_columns)(scoring, rows)
+    # A column of the file may have one of the names above, so an invisible character keeps them distinct.
+    file_columns = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
+    frame = pd.DataFrame(shown).assign(Status=_short_status(rows)).join(file_columns)
+    config["Status"] = st.column_config.TextColumn(width=105 if has_remark.any() else None)
+    options = data_grid.grid_options(len(frame), _HEIGHT)
+    options["height"] += _SCROLLBAR
+    frame = frame.rename_axis("Row")
+    st.dataframe(frame, column_config=data_grid.with_widths(frame, config), **options)
+
+
+def _amount_columns(scoring: Scoring, rows: pd.DataFrame) -> tuple[dict[str, pd.Series], dict[str, Any]]:
+    """Return the columns of predictions of a number by heading, and their formats."""
+    model = scoring.model
     centre = display.centre(model)
     shown = {
         "Predicted" if centre == "mean" else f"Predicted {centre}": rows.predicted,
@@ -122,14 +146,20 @@ def _show_table(scoring: Scoring, scored: Scored) -> None:
     number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted, model.target.column))
     interval_hint = f"The {cases.one_case_label(model)}"
     config: dict[str, Any] = {name: number(help=interval_hint if name in ("Low", "High") else None) for name in shown}
-    # A column of the file may have one of the names above, so an invisible character keeps them distinct.
-    file_columns = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
-    frame = pd.DataFrame(shown).assign(Status=_short_status(rows)).join(file_columns)
-    config["Status"] = st.column_config.TextColumn(width=105 if has_remark.any() else None)
-    options = data_grid.grid_options(len(frame), _HEIGHT)
-    options["height"] += _SCROLLBAR
-    frame = frame.rename_axis("Row")
-    st.dataframe(frame, column_config=data_grid.with_widths(frame, config), **options)
+    return shown, config
+
+
+def _probability_columns(scoring: Scoring, rows: pd.DataFrame) -> tuple[dict[str, pd.Series], dict[str, Any]]:
+    """Return the columns of predicted probabilities by heading, and their formats."""
+    model = scoring.model
+    shown = {"Probability": 100 * rows.predicted, "Low": 100 * rows.mean_low, "High": 100 * rows.mean_high}
+    interval_hint = f"The {display.confidence_label(model)} interval for the probability"
+    hints = (text.for_markdown(cases.predicted_label(model)), interval_hint, interval_hint)
+    percent = partial(st.column_config.NumberColumn, format="%.1f%%")
+    config = {name: percent(help=hint) for name, hint in zip(shown, hints, strict=True)}
+    if scoring.tally.scored:
+        shown = {"Actual": rows.actual.map(partial(naming.level_of, model), na_action="ignore"), **shown}
+    return shown, config
 
 
 def _short_status(rows: pd.DataFrame) -> pd.Series:

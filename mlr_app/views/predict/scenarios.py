@@ -14,7 +14,6 @@ from mlr_core.explaining.outcomes import difference_sentence
 from mlr_core.exports.items.scenarios import Scenarios, differences
 from mlr_core.exports.scoring import with_caution
 from mlr_core.exports.tables import csv_bytes
-from mlr_core.model.printing import display
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import OK
 
@@ -48,7 +47,7 @@ def render(workspace: Workspace, model: Model) -> None:
         ui.caption(f"{name}: {status}.")
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        chart = scenarios_chart(list(kept), predictions, model.target.column, display.centre(model))
+        chart = scenarios_chart(model, list(kept), predictions)
         ui.show_chart(chart, "scenarios")
         report_item.buttons(Scenarios(baseline=baseline), chart)
     with right:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid
+from mlr_app.components import data_grid, event
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import facts
 from mlr_core.analysis.exploring import columns
@@ -33,8 +33,7 @@ def render(workspace: Workspace, column: str) -> None:
         kinds = {kind: kind.title() for kind in get_args(Kind)}
         widgets.select("Kind", kinds, use.kind, partial(_with_kind, workspace, column), **_key_and_undo(column, "Kind"))
     if use.role == "target":
-        _choose_transform(workspace, column, transforms.FOR_TARGET)
-        ui.caption("This is the target. Predictions come back in its own units.")
+        _target_choices(workspace, column)
     elif use.kind == "date":
         _date_choices(workspace, column)
     else:
@@ -54,6 +53,17 @@ def _with_kind(workspace: Workspace, column: str, kind: Kind) -> OpenProject:
     return workspace.opened.with_kind(column, kind)
 
 
+def _target_choices(workspace: Workspace, column: str) -> None:
+    """Draw the transform of a target that is a number, or the event of one that is yes or no."""
+    if workspace.prepared.design.event is None:
+        _choose_transform(workspace, column, transforms.FOR_TARGET)
+        ui.caption("This is the target. Predictions come back in its own units.")
+    else:
+        ui.caption("This is the target.")
+    if workspace.study:
+        event.choose(workspace, workspace.study, "card")
+
+
 def _role_choices(workspace: Workspace, column: str) -> None:
     """Draw whether a column is a predictor, with the reason if it is not, and the choice to absorb it."""
     use = facts.uses(workspace)[column]
@@ -69,6 +79,8 @@ def _role_choices(workspace: Workspace, column: str) -> None:
     if use.role == "absorbed" or (use.kind in ("category", "text") and _has_many_levels(workspace, column)):
         change = widgets.edit(shaping.with_absorbed, column)
         explanation = "Allow for every level, such as each firm, without estimating or showing a dummy for each."
+        if workspace.prepared.design.event is not None:
+            explanation += " The model is then a linear one."
         widgets.toggle(
             "Absorb its effects", use.role == "absorbed", change, help=explanation, **_key_and_undo(column, "Absorb")
         )

@@ -27,6 +27,8 @@ def column_chart(workspace: Workspace, column: str) -> None:
         return
     against = target if target != column and view.against_target else None
     draw = partial(charts.column_chart, description, column, against, _CHART_HEIGHT)
+    if against and (event := workspace.prepared.design.event):
+        draw = partial(charts.event_chart, description, column, event, _CHART_HEIGHT)
     chart = workspace.cached(("column chart", column, against), draw, "preparing")
     ui.show_chart(chart, "column_chart", height=_CHART_HEIGHT)
     ui.caption(description.sentence(column))

@@ -165,6 +165,8 @@ def _show_preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
         if before.exact:
             raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
+        if before.family.gives_probabilities:
+            r2 = f"the AUC goes from {text.fixed(before.auc)} to {text.fixed(after.auc)}."
         return r2, coefficient_changes(before, after)
 
     key = ("fence preview", plan)

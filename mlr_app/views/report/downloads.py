@@ -12,6 +12,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_app.views.report import equation, items, scripts
 from mlr_app.views.selection import search_runs, side_by_side, validate
 from mlr_core.analysis.model import Model
+from mlr_core.explaining.tables import terms_title
 from mlr_core.exports import formats
 from mlr_core.exports.report import SECTIONS, Report, Style
 from mlr_core.project import Project
@@ -71,7 +72,7 @@ def render(workspace: Workspace, model: Model) -> None:
         if offer.style:
             items.menu(workspace, model)
         if offer.style and offer.style != "page":
-            _sections_menu(workspace, offer.style)
+            _sections_menu(workspace, model, offer.style)
         if name != "equation":  # code speaks in the columns' own names
             _labels_menu(workspace, model)
     with box, ui.refusals_shown():
@@ -141,10 +142,11 @@ def _document_downloads(
         ui.download(formats.name_of(ending), partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
 
 
-def _sections_menu(workspace: Workspace, style: Style) -> None:
+def _sections_menu(workspace: Workspace, model: Model, style: Style) -> None:
     """Draw the menu in which the report's sections are ticked."""
     with st.popover("Sections", type="tertiary"), st.container(gap="xxsmall"):
         for name, title in SECTIONS[style].items():
+            title = terms_title(model) if name == "anova" else title
             ticked = name not in workspace.project.report.left_out
             widgets.bound(st.checkbox, title, ticked, widgets.action(Project.with_section, name), key=f"section {name}")
 

@@ -14,6 +14,7 @@ from mlr_core.charts.drivers import driver_chart, ranking_chart
 from mlr_core.explaining import ASSOCIATION
 from mlr_core.explaining.drivers import drivers_table, leader_sentence
 from mlr_core.exports.items.drivers import Ranking
+from mlr_core.model.fitting import describing
 from mlr_core.questions.drivers import Driver, Drivers, drivers
 from mlr_core.questions.drivers.sentences import leading_name, sentence
 
@@ -50,7 +51,10 @@ def render(workspace: Workspace, model: Model) -> None:
             for driver in on_view:
                 _show_driver(found, driver)
     figures = st.expander(
-        "Effects with their intervals, and shares of R²", key="driver_figures", on_change="rerun", type="compact"
+        f"Effects with their intervals, and shares of {describing.shared_r2_name(model)}",
+        key="driver_figures",
+        on_change="rerun",
+        type="compact",
     )
     if figures.open:
         with figures:

@@ -9,6 +9,7 @@ from mlr_app.views.report import drivers, groups, mediation
 from mlr_core import explaining
 from mlr_core.analysis.model import Model
 from mlr_core.charts.explaining import coefficient_chart, effect_chart, shares_chart
+from mlr_core.data import capabilities
 from mlr_core.explaining import tables
 from mlr_core.exports.items.effects import EffectPlot
 from mlr_core.model.printing import naming
@@ -25,7 +26,7 @@ def render(workspace: Workspace, model: Model) -> None:
         "Coefficients": _show_coefficients,
         "Compare groups": groups.render,
         **({"Mediation": mediation.render} if mediation.applies(model) else {}),
-        "ANOVA and summary": _show_classic_tables,
+        f"{'ANOVA' if capabilities.supports('sums_of_squares', model) else 'Tests'} and summary": _show_classic_tables,
     }
     st.html(_STYLE)
     with ui.open_tab(panels, "explain_tab") as title:
@@ -106,6 +107,6 @@ def _show_effects(workspace: Workspace, model: Model) -> None:
 
 
 def _show_classic_tables(workspace: Workspace, model: Model) -> None:
-    plain_table.show(tables.anova_table(model))
+    plain_table.show(tables.terms_table(model))
     summary = workspace.cached("classic summary", lambda: explaining.classic_summary(model))
     st.code(summary, language=None, height=600 if summary.count("\n") > 40 else "content")

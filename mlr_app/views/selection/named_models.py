@@ -17,7 +17,7 @@ from mlr_core.comparing import tables
 from mlr_core.comparing.criteria import compare_criteria
 from mlr_core.comparing.every_method import every_method
 from mlr_core.comparing.lost_rows import lost_rows, notes_on_lost_rows
-from mlr_core.comparing.validated_errors import comparable_rmse
+from mlr_core.comparing.validated_errors import comparable_errors
 from mlr_core.project import OpenProject, Project, building, model_sets
 
 _CRITERIA = "Criteria"
@@ -125,13 +125,14 @@ def _show_comparison(workspace: Workspace) -> None:
     models = {name: study.model for name, study in studies.items()}
     comparison = workspace.cached(("compared", *recipes.items()), partial(compare_criteria, models), "preparing")
     errors = prediction_error.of_models(workspace, models)
-    rmse, notes = (None, [prediction_error.MEASURING]) if errors is None else comparable_rmse(models, errors)
-    plain_table.show(tables.comparison_table(comparison, rmse, project.model_name), lead=True)
+    family = next(iter(models.values())).family
+    shown, notes = (None, [prediction_error.MEASURING]) if errors is None else comparable_errors(models, errors)
+    plain_table.show(tables.comparison_table(comparison, shown, project.model_name, family), lead=True)
     for note in (*notes, *_lost_rows(workspace)):
         ui.caption(note)
     if len(models) > 1:
         any_selected = any(model.selected for model in models.values())
-        plain_table.show(tables.partial_f_table(comparison, any_selected))
+        plain_table.show(tables.partial_f_table(comparison, any_selected, family))
 
 
 def _study(workspace: Workspace, recipe: Recipe) -> Study | None:

@@ -9,7 +9,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.model.fitting.prediction_error import PredictionError
 
-MEASURING = "Measuring the typical miss by repeating the search…"
+MEASURING = "Measuring the error on new rows by repeating the search…"
 
 
 def of_model(workspace: Workspace, model: Model) -> PredictionError | None:
@@ -38,9 +38,13 @@ def of_models(workspace: Workspace, models: Mapping[str, Model]) -> dict[str, Pr
 
 
 def sentence(workspace: Workspace, model: Model) -> str:
-    """Return the current model's typical miss and its method, or that it is being measured."""
+    """Return the current model's error on new rows and its method, or that it is being measured."""
     error = of_model(workspace, model)
-    return MEASURING if error is None else f"Typical miss {text.number(error.rmse)} ({error.method})."
+    if error is None:
+        return MEASURING
+    if model.family.gives_probabilities:
+        return f"AUC {text.fixed(error.auc)}, log loss {text.number(error.log_loss)} ({error.method})."
+    return f"Typical miss {text.number(error.rmse)} ({error.method})."
 
 
 def is_ready(workspace: Workspace, model: Model) -> bool:

@@ -7,9 +7,11 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.comparing.change import Change
-from mlr_core.model.checks import TITLES
+from mlr_core.model.checks import titles_for
 from mlr_core.model.fitting import describing
+from mlr_core.model.fitting.family import Family
 from mlr_core.model.fitting.prediction_error import PredictionError
+from mlr_core.model.printing import display, naming
 from mlr_core.validation.review import Review
 
 Row = dict[str, Any]
@@ -19,22 +21,46 @@ PENDING = "…"
 def of_model(model: Model, change: Change | None, error: PredictionError | str | None, tested: bool) -> list[Row]:
     """Return the model's figures of fit, with their last changes. `tested` is false while errors are to come."""
     fit = model.fit
-    uncentred = "" if model.centred else " (uncentred)"
+    family = model.family
     adj_r2_change, bic_change = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
+    statistic = text.number(family.joint_statistic(fit.f, fit.df_model)) if tested else PENDING
+    p_value = text.p_statement(fit.p) if tested and not math.isnan(fit.p) else ""
+    bic_hint = "Misfit plus a charge for each term. Lower is better."
+    test_hint = f"The test of all the terms at once, on {fit.df_model:,} df."
+    return [
+        *(_of_probabilities(model, error) if family.gives_probabilities else _of_amounts(model, error, adj_r2_change)),
+        _score("BIC", text.fixed(fit.bic, 1), bic_hint) | _movement(bic_change, 1, better=bic_change < 0),
+        _score(f"Overall {family.joint_symbol}", statistic, test_hint, p_value),
+    ]
+
+
+def _of_probabilities(model: Model, error: PredictionError | str | None) -> list[Row]:
+    """Return the event with its share of the rows, and the AUC and the log loss on new rows."""
+    share = text.percent(model.moments(model.target)[0], 1)
+    event = _score("Event", share, f"The share of the rows where {naming.happening(model)}.", naming.event(model))
+    below = "being measured" if error is None and model.error_needs_search else "on new rows"
+    auc = log_loss = PENDING if error is None else text.NO_NUMBER
+    if isinstance(error, PredictionError):
+        auc, log_loss = text.fixed(error.auc), text.fixed(error.log_loss, 4)
+    return [
+        _score("AUC", auc, display.AUC_MEANING, below),
+        _score("Log loss", log_loss, display.LOG_LOSS_MEANING, below),
+        event,
+    ]
+
+
+def _of_amounts(model: Model, error: PredictionError | str | None, adj_r2_change: float) -> list[Row]:
+    """Return the typical miss, and R² in its three forms."""
+    fit = model.fit
+    uncentred = "" if model.centred else " (uncentred)"
     other_r2 = ", ".join(f"{kind}: {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items())
-    f_statistic = text.number(fit.f) if tested else PENDING
-    f_p_value = text.p_statement(fit.p) if tested and not math.isnan(fit.p) else ""
     r2_hint = "The share of the target's variation that is explained."
     adj_r2_hint = "R² less a charge for each term. Higher is better."
-    bic_hint = "Misfit plus a charge for each term. Lower is better."
     adj_r2_movement = _movement(adj_r2_change, 4, better=adj_r2_change > 0)
-    bic_movement = _movement(bic_change, 1, better=bic_change < 0)
     return [
         *_on_new_rows(model, error),
         _score(f"R²{uncentred}", text.fixed(fit.r2, 4), r2_hint, other_r2),
         _score(f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), adj_r2_hint) | adj_r2_movement,
-        _score("BIC", text.fixed(fit.bic, 1), bic_hint) | bic_movement,
-        _score("Overall F", f_statistic, f"The test of all the terms at once, on {fit.df_model:,} df.", f_p_value),
     ]
 
 
@@ -69,11 +95,11 @@ def _movement(amount: float, decimals: int, better: bool) -> Row:
     return {"change": f"{text.fixed(amount, decimals, signed=True)} {verdict}", "verdict": verdict}
 
 
-def chips(review: Review | str | None) -> list[Row]:
+def chips(review: Review | str | None, family: Family) -> list[Row]:
     """Return a chip with the verdict of each assumption check, or placeholders while there is no review."""
     if not isinstance(review, Review):
         verdict = "pending" if review is None else "unknown"
-        return [_chip(name, title, verdict, verdict, review or "") for name, title in TITLES.items()]
+        return [_chip(name, title, verdict, verdict, review or "") for name, title in titles_for(family).items()]
     return [
         _chip(check.name, check.title, "allowed" if check.allowed_for else check.verdict, check.standing, check.message)
         for check in review.checks
@@ -91,10 +117,13 @@ def footnote(model: Model, review: Review | str | None, error: PredictionError |
         errors = f"{model.design.serial.in_words}, {errors}"
     sentences = [
         f"{text.count(model.n, 'row')}, {errors}; bold is below {text.number(model.options.alpha)}.",
-        f"Residual std. error {text.number(model.sigma)}.",
     ]
+    if model.family.gives_probabilities:
+        sentences.append(f"Deviance {text.fixed(model.fit.deviance, 1)}.")
+    else:
+        sentences.append(f"Residual std. error {text.number(model.sigma)}.")
     if isinstance(error, PredictionError):
-        sentences.append(f"Typical miss: {error.method}.")
+        sentences.append(f"{model.family.measure.capitalize()}: {error.method}.")
     if isinstance(review, Review) and review.lack_of_fit:
         sentences.append(f"{review.lack_of_fit}.")
     if model.selected:

@@ -14,6 +14,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base.errors import MlrError
 from mlr_core.choices.recipe import Method, Recipe, Search, editing
 from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS, STEPWISE
+from mlr_core.comparing.every_method import suits_family
 from mlr_core.data import capabilities
 from mlr_core.project import OpenProject, Project
 
@@ -63,7 +64,7 @@ def _show_form(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         methods = _methods(study, choices.method)
         widgets.select("Method", methods, choices.method, setting("method"), key="search_method", width=220)
-        _show_options(choices, setting)
+        _show_options(study, choices, setting)
         widgets.button("Run search", run, undo=choices.label, type="primary")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.multiselect("Lock in", study.terms, choices.keep, setting("keep"), placeholder="No term", width=376)
@@ -78,15 +79,17 @@ def _show_form(workspace: Workspace) -> None:
 def _methods(study: Study, chosen: Method) -> dict[Method, str]:
     """The methods that this study supports, with their labels. The chosen one stays, so that the menu can show it."""
     has_lasso = chosen == "lasso" or capabilities.supports("lasso", study)
-    return {method: label for method, label in METHOD_LABELS.items() if method != "lasso" or has_lasso}
+    suitable = {method: label for method, label in METHOD_LABELS.items() if suits_family(method, study)}
+    return {method: label for method, label in suitable.items() if method != "lasso" or has_lasso}
 
 
-def _show_options(choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:
+def _show_options(study: Study, choices: Search, setting: Callable[[str], Callable[[Any], Project]]) -> None:
     """Draw the options that the chosen method has."""
     method = choices.method
     number = partial(widgets.number, format="%g", width=140)
     if method in (*STEPWISE, "best"):
-        criteria = {key: words for key, words in CRITERION_LABELS.items() if key != "p" or method != "best"}
+        suitable = {key: words for key, words in CRITERION_LABELS.items() if suits_family(key, study)}
+        criteria = {key: words for key, words in suitable.items() if key != "p" or method != "best"}
         widgets.select("Criterion", criteria, choices.measure, setting("criterion"), width=140)
     if method in STEPWISE and choices.measure == "p":
         if method != "backward":

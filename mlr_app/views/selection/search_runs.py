@@ -10,6 +10,7 @@ from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.study import Study
 from mlr_core.base.errors import ChoiceError, MlrError
 from mlr_core.choices.recipe import Modelling, Recipe, Search
+from mlr_core.comparing.every_method import suits_family
 from mlr_core.model.fitting.solver import NO_TARGET
 
 BLINK_SECONDS = 0.4
@@ -32,6 +33,9 @@ def settings(workspace: Workspace) -> Search:
     last = workspace.project.search or modelling.search
     if last is None or last.method == "auto":  # that one has a panel of its own
         return Search(alpha=modelling.alpha, keep=last.keep if last else ())
+    study = workspace.study
+    if study and not (suits_family(last.method, study) and suits_family(last.criterion, study)):
+        return Search(alpha=modelling.alpha, keep=last.keep)  # it was set for another kind of target
     return last.whole.afresh
 
 

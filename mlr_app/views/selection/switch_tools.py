@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
-from mlr_app.components import all_rows, copies, standard_errors
+from mlr_app.components import all_rows, copies, event, standard_errors
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import named_models, search_runs, term_table
 from mlr_core.analysis.selection import Selection
@@ -64,6 +64,7 @@ def _show_options(workspace: Workspace, study: Study) -> None:
     if workspace.table is not None:
         with st.container(horizontal=True):
             _choose_target(workspace, study)
+        event.choose(workspace, study, "table")
     standard_errors.choose(study, key="table_errors")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         level = {"key": "table_alpha", "step": 0.01, "format": "%g"}
@@ -80,10 +81,12 @@ def _show_options(workspace: Workspace, study: Study) -> None:
 
 def _choose_target(workspace: Workspace, study: Study) -> None:
     target = study.target
-    numbers = [name for name, kind in study.source.kinds.items() if kind == "number"]
-    widgets.select(
-        "Target", numbers, target.column, lambda name: workspace.opened.with_target(name), key="table_target"
-    )
+    usable = [
+        name for name, kind in study.source.kinds.items() if kind in ("number", "category") or name == target.column
+    ]
+    widgets.select("Target", usable, target.column, lambda name: workspace.opened.with_target(name), key="table_target")
+    if study.design.event is not None:
+        return
     forms = {None: "As it is"} | {
         name: transform.label(target.column) for name, transform in transforms.FOR_TARGET.items()
     }

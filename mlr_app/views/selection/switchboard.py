@@ -89,7 +89,7 @@ def _offers(workspace: Workspace, study: Study, arrived: pending.Arrived) -> dic
         offers["suggestions"] = [
             {
                 "label": suggestion.label,
-                "gain": f"miss −{text.number(suggestion.gain, 3)}",
+                "gain": f"{study.family.measure.split()[-1]} −{text.number(suggestion.gain, 3)}",
                 "hint": f"{suggestion.term}. {suggestion.sentence}",
             }
             for suggestion in arrived.suggestions

@@ -95,8 +95,12 @@ def content(
     Unless `tested`, it has the estimates alone, which need no pass over the rows.
     """
     choices = study.recipe.modelling
-    texts = {"thead .interval": f"{text.number(100 * choices.confidence)}% interval"}
-    shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review)}
+    has_odds = study.family.gives_probabilities
+    texts = {
+        "thead .se": "Odds ratio" if has_odds else "Std. error",
+        "thead .interval": f"{'Its ' if has_odds else ''}{text.number(100 * choices.confidence)}% interval",
+    }
+    shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review, study.family), "odds": has_odds}
     try:
         model = study.model if tested else Model.around(study.classical_result_with(study.current_terms), study)
     except TooManyTermsError as refusal:
@@ -252,7 +256,9 @@ class _Rows:
         p = test["p"]
         p_before = self.tests_before.get(name, {}).get("p", math.nan)
         exact_p = f"p = {text.number(p, 3)}" if p else "p is too small to write"
-        hint = f"{name}: {'' if on else 'if switched on, '}{exact_p}, F = {text.number(test['f'])} on {test['df']} df"
+        family = self.model.family
+        statistic = f"{family.joint_symbol} = {text.number(family.joint_statistic(test['f'], test['df']))}"
+        hint = f"{name}: {'' if on else 'if switched on, '}{exact_p}, {statistic} on {test['df']} df"
         row = {"p": text.p_value(p), "rank": test["log_p"] if p else -1e300, "now": _on_track(p), "hint": hint}
         if abs(p - p_before) >= _SMALLEST_MOVE_SHOWN:
             row["moved"] = f"{'▲' if p > p_before else '▼'} {text.fixed(abs(p - p_before))}"
@@ -264,7 +270,9 @@ class _Rows:
         if not self.tested:
             return {"p": PENDING}
         if test.get("withheld"):
-            return {"p": "withheld", "hint": f"A robust test would reject too often here: {test['withheld']}."}
+            is_robust = self.model.covariance.robust and self.model.separation is None
+            why_not = "A robust test would reject too often here" if is_robust else "There is no sound test"
+            return {"p": "withheld", "hint": f"{why_not}: {test['withheld']}."}
         if on and not test:
             why = describing.why_left_out(self.model, name)
             return {"p": "left out", "note": why.note, "hint": why.hint}
@@ -324,14 +332,18 @@ class _Rows:
     def coefficient(self, place: int) -> list[Any]:
         """Return a coefficient's name, estimate, standard error, interval, p, significance and condition.
 
+        A logistic model has the odds ratio in place of the standard error, and the interval is that ratio's.
         It is a list and not a dictionary, because thousands may be sent to the browser.
         """
-        estimate, se, _, p, low, high = self.coefficients[place]
+        estimate, se, _, p, low, high, *odds = self.coefficients[place]
+        second = se
+        if odds:
+            second, low, high = odds
         name = self.model.columns[place].name
         interval = text.NO_NUMBER if math.isnan(se) else f"{text.number(low, 3)} to {text.number(high, 3)}"
-        numbers = [text.number(estimate), text.number(se, 3), interval, text.p_value(p)]
+        numbers = [text.number(estimate), text.number(second, 4 if odds else 3), interval, text.p_value(p)]
         if not self.tested:
             return [name, numbers[0], *[PENDING] * 3, False, self.model.conditions.get(name, "")]
         if name in self.model.withheld:
-            numbers[1:] = ["withheld"] * 3
+            numbers[1:] = [numbers[1] if odds else "withheld", "withheld", "withheld"]
         return [name, *numbers, p < self.alpha, self.model.conditions.get(name, "")]

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import data_grid
+from mlr_app.components import data_grid, event
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.preprocess import leaks
 from mlr_app.views.upload import overrides, repair, sources
@@ -94,9 +94,10 @@ def _choose_target(workspace: Workspace, table: Table) -> None:
         return workspace.opened.with_target(name)
 
     target = workspace.recipe.preparing.target
-    numbers_first = sorted(table.kinds, key=lambda name: table.kinds[name] != "number")
-    widgets.select("Target", numbers_first, target, choose, placeholder="The column to explain or predict")
+    usable_first = sorted(table.kinds, key=lambda name: ("number", "category", "date", "text").index(table.kinds[name]))
+    widgets.select("Target", usable_first, target, choose, placeholder="The column to explain or predict")
     if study := workspace.study:
+        event.choose(workspace, study, "upload")
         counts = study.prepared.counts
         aside = len(study.prepared.set_aside.keys() - {study.recipe.preparing.order})
         rows = (

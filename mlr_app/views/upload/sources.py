@@ -12,6 +12,7 @@ from mlr_core.base.errors import ReadError
 from mlr_core.samples import SAMPLES, Sample
 
 FORMATS = "CSV and other text, Excel, ODS, Parquet, SPSS, Stata or SAS, as you saved it, or a saved project."
+_SAMPLES_ACROSS = 3
 _PASTED = "pasted_cells"
 
 
@@ -27,11 +28,11 @@ def welcome(workspace: Workspace) -> None:
         st.subheader("Or paste cells", anchor=False)
         _paste_box(workspace)
     st.subheader("Or try a sample", anchor=False)
-    for place, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES, strict=True):
-        with place:
-            _sample_button(workspace, sample, type="primary" if sample is SAMPLES[0] else "secondary")
-            ui.write(sample.description)
-            ui.caption(sample.credit)
+    for first in range(0, len(SAMPLES), _SAMPLES_ACROSS):
+        for place, sample in zip(st.columns(_SAMPLES_ACROSS, border=True), SAMPLES[first:], strict=False):
+            with place, st.container(gap="xsmall"):
+                _sample_button(workspace, sample, type="primary" if sample is SAMPLES[0] else "secondary")
+                ui.caption(sample.description)
 
 
 def bar(workspace: Workspace) -> None:

@@ -19,10 +19,12 @@ from mlr_core.base.public import Shown
 from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, labels_of, numbers_of
 from mlr_core.choices.recipe import Kind, Preparing
 from mlr_core.data.capabilities import frame_for
+from mlr_core.data.event import Event
 from mlr_core.data.preparing import prepare
 from mlr_core.data.preparing.prepared import training_rules
 from mlr_core.data.preparing.steps import Fences
 from mlr_core.data.preparing.survey import is_category
+from mlr_core.model.checks.logistic.calibration import bands_of, wilson_interval
 from mlr_core.model.fitting.distributions import t_p_value
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.reading import Source
@@ -31,6 +33,7 @@ FIGURES = ("mean", "sd", "min", "q1", "median", "q3", "max", "skew")
 _LOCATION_FIGURES = ("mean", "min", "q1", "median", "q3", "max")
 """The figures that lie on the column's own scale, so that for dates they are dates."""
 MOST_PLOTTED_LEVELS = 12
+_FEWEST_BAND_ROWS = 20
 _MOST_BINS = 40
 _SPARKLINE_BINS = 16
 _MOST_LEVELS_SHOWN = 6
@@ -206,6 +209,28 @@ class Description(Shown):
                 if members.any():
                     boxes.append(Box.of(level, y[members], rows[members]))
         return boxes
+
+    def event_shares(self, name: str, event: Event) -> pd.DataFrame:
+        """Return the share of events at a category's commonest levels, or in bands of a number.
+
+        The columns are estimate, low, high (Wilson's 95% interval) and rows. A band is indexed by its mean.
+        """
+        outcomes = event.indicator(self.frame[event.column])
+        is_known = np.isfinite(outcomes) & ~blanks_of(self.frame[name])
+        cells = self.frame[name][is_known]
+        groups: Floats | pd.Index
+        if self.kinds[name] == "category":
+            labels = labels_of(cells)
+            groups = pd.Index(labels.names).take(labels.codes)
+        else:
+            groups = numbers_of(cells)
+            if len(np.unique(groups)) > MOST_PLOTTED_LEVELS:
+                bands = bands_of(groups, int(np.clip(len(groups) // _FEWEST_BAND_ROWS, 2, 10)))
+                groups = (np.bincount(bands, groups) / np.bincount(bands))[bands]
+        table: pd.DataFrame = pd.Series(outcomes[is_known]).groupby(groups).agg(estimate="mean", rows="size")
+        table = table[table.rows.rank(method="first", ascending=False) <= MOST_PLOTTED_LEVELS]
+        low, high = wilson_interval(table.estimate.to_numpy(), table.rows.to_numpy())
+        return table.assign(low=low, high=high)
 
     def long_form(self) -> pd.DataFrame:
         """Return `written_columns` as plain rows, for each group if there are groups."""

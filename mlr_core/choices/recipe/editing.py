@@ -53,6 +53,15 @@ def with_target(recipe: Recipe, target: str | None) -> Recipe:
     return recipe.but(preparing=choices).with_modelling(**_NO_SELECTION)
 
 
+def with_linear_family(recipe: Recipe, linear: bool) -> Recipe:
+    """The recipe with a yes/no target fitted as a line, or by logistic regression.
+
+    The terms stay. An earlier search then counts as a choice by hand, since the other family would choose otherwise.
+    """
+    recipe = recipe.with_preparing(family="linear" if linear else "auto", target_transform=None)
+    return recipe.with_modelling(search=None, by_hand=recipe.modelling.selected)
+
+
 def with_role(recipe: Recipe, column: str, use: bool) -> Recipe:
     """Use a column, also where a formula left it out, or set it aside with every term made from it."""
     recipe = recipe.with_rule(column, role="use" if use else "aside")

@@ -4,7 +4,6 @@ from typing import Literal
 
 from mlr_core import explaining
 from mlr_core.base.errors import DataError
-from mlr_core.explaining.outcomes import amount
 from mlr_core.exports.items.base import Answer, Context, Item, register
 
 
@@ -23,12 +22,11 @@ class EffectPlot(Item):
 
         effect = explaining.effect(context.model, self.about, self.by)
         along, table = effect.along, effect.table
-        labels, target = context.model.labels, context.model.target.column
 
         def at(place: int) -> str:
             row = table.iloc[place]
             where = along.at(row.value) + (f" and {effect.by.at(row.mark)}" if effect.by else "")
-            return f"{labels.with_unit(target, amount(row.predicted, False, target))} where {where}"
+            return f"{effect.quantity.value(row.predicted)} where {where}"
 
         if table.empty:
             raise DataError(f"The model has no prediction along {along.shown}.")

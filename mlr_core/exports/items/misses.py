@@ -41,7 +41,7 @@ class ErrorsByGroup(Item):
         if hidden := int((~is_shown).sum()):
             notes.append(f"Not shown: {text.count(hidden, 'group')} of under {FEWEST_GROUP_ROWS} rows.")
         sentence = case_words.relabelled_target(model, outcomes.errors_sentence(model, errors, by))
-        chart = errors_chart(errors[is_shown], by, model.labels.axis(model.target.column))
+        chart = errors_chart(model, errors[is_shown], by)
         table = replace(outcomes.errors_table(errors[is_shown], by), caption="")
         return Answer(f"Errors by {by}", sentence, chart, [table], notes)
 
@@ -70,18 +70,33 @@ class Standouts(Item):
         sides = {side: rows for side, rows in sides.items() if len(rows)}
         if not sides:
             raise DataError("No row differs from its prediction, so none stands out.")
+        if model.family.gives_probabilities:
+            return self._surprises(model, sides)
         sentences = [
             f"{rows.name.iloc[0]} lies furthest {side} its prediction: "
-            f"{_actual(model, rows.actual.iloc[0])} "
+            f"{case_words.of_target(model, rows.actual.iloc[0])} "
             f"where {case_words.of_target(model, rows.predicted.iloc[0])} was expected."
             for side, rows in sides.items()
         ]
         tables = [self._table(model, rows, side) for side, rows in sides.items()]
-        note = (
-            "Each row is set against what the model fitted without it predicts. A gap may be a bargain or a star, "
-            "a typing error, or something that the model does not know of."
-        )
-        return Answer("Who stands out", " ".join(sentences), None, tables, [note])
+        return Answer("Who stands out", " ".join(sentences), None, tables, [outcomes.standouts_note(model)])
+
+    def _surprises(self, model: Model, sides: dict[str, pd.DataFrame]) -> Answer:
+        """The answer for a yes/no target: the rows whose outcome the model thought least likely."""
+        sentences = []
+        tables = []
+        for side, rows in sides.items():
+            level = text.quoted(naming.level_of(model, rows.actual.iloc[0]))
+            sentences.append(
+                f"{rows.name.iloc[0]} is {level}, although its predicted {case_words.outcome(model)} was "
+                f"{case_words.of_target(model, rows.predicted.iloc[0])}."
+            )
+            columns = [
+                Column(model.labels.name(self.named_by) if self.named_by else "Row", rows.name.tolist()),
+                Column(f"Predicted {case_words.outcome(model)}", rows.predicted.tolist(), "percent"),
+            ]
+            tables.append(Table(columns, outcomes.standouts_title(model, side)))
+        return Answer("Who stands out", " ".join(sentences), None, tables, [outcomes.standouts_note(model)])
 
     def _table(self, model: Model, rows: pd.DataFrame, side: str) -> Table:
         columns = [
@@ -91,15 +106,8 @@ class Standouts(Item):
             Column("Gap", rows.difference.tolist(), "number"),
             Column("In percent", (rows.percent / 100).tolist(), "percent"),
         ]
-        return Table(columns, f"Furthest {side} their prediction")
+        return Table(columns, outcomes.standouts_title(model, side))
 
     def __str__(self) -> str:
         named = f" by {self.named_by}" if self.named_by else ""
         return f"Standouts{named}{', in percent' if self.ranked_by == 'percent' else ''}"
-
-
-def _actual(model: Model, value: float) -> str:
-    """A row's own value of the target; for a yes/no target, whether the event came about."""
-    if model.family.gives_probabilities:
-        return naming.event(model) if value else f"not {naming.event(model)}"
-    return case_words.of_target(model, value)

@@ -55,9 +55,8 @@ class Prediction(OfOneCase):
         if model.inputs:
             chart = profile_chart(model, model.profiler.traces(model.inputs.case(case)), row.predicted)
             notes.append("Each bar spans the predictions as that input moves over the data and the others stay put.")
-        return Answer(
-            f"Predicted {case_words.predicted(model)} of one case", " ".join(sentences).strip(), chart, (), notes
-        )
+        title = f"Predicted {case_words.predicted(model)} {'of one case' if model.event is None else 'for a case'}"
+        return Answer(title, " ".join(sentences).strip(), chart, (), notes)
 
     def __str__(self) -> str:
         asked = "Prediction" if self.above is None else f"Chance of more than {outcomes.in_words(self.above)}"
@@ -74,8 +73,6 @@ class Waterfall(OfOneCase):
         from mlr_core.charts.prediction import waterfall
 
         model = context.model
-        labels = model.labels
-        target = model.target.column
         case = completed(model, dict(self.case))
         breakdown = contributions(model, case)
         if breakdown is None or not breakdown.amounts:
@@ -87,11 +84,11 @@ class Waterfall(OfOneCase):
         ]
         predicted, typical = (case_words.of_target(model, each) for each in (breakdown.predicted, breakdown.typical))
         sentence = (
-            f"The predicted {case_words.predicted(model)} of this case is {predicted}, "
+            f"For this case the predicted {case_words.predicted(model)} is {predicted}, "
             f"where a typical case has {typical}: {text.listing(steps)}. "
             f"{case_words.caution(model, model.predict(case).status.iloc[0], 'The case')}"
         )
-        chart = waterfall(breakdown, {name: outcomes.in_words(value) for name, value in case.items()}, target, labels)
+        chart = waterfall(model, breakdown, {name: outcomes.in_words(value) for name, value in case.items()})
         note = "A typical case has each number at its median, and each category at its most frequent level."
         return Answer("What each input contributes", sentence.strip(), chart, notes=[note])
 

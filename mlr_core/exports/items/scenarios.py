@@ -1,5 +1,6 @@
 """The kept scenarios and their differences, as an item of a report."""
 
+import math
 from contextlib import suppress
 from typing import Literal
 
@@ -12,7 +13,9 @@ from mlr_core.explaining import case_words, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Table, columns_of
+from mlr_core.model.printing.quantity import in_percent
 from mlr_core.questions.chance import Difference
+from mlr_core.questions.change import signed_words
 
 _MOST_IN_WORDS = 3
 
@@ -57,8 +60,7 @@ class Scenarios(Item):
         ]
         cautions = (case_words.caution(model, status, str(name)) for name, status in predictions.status.items())
         sentences += filter(None, cautions)
-        target = model.target.column
-        chart = scenarios_chart(names, predictions, model.labels.axis(target), display.centre(model))
+        chart = scenarios_chart(model, names, predictions)
         table = _table(model, cases, predictions, baseline, gaps)
         return Answer("Scenarios and their differences", " ".join(sentences), chart, [table])
 
@@ -75,7 +77,12 @@ def _table(
     for (name, case), predicted in zip(cases.to_dict("index").items(), predictions.predicted, strict=True):
         inputs = text.listing((case_words.setting(model, column, case[column]) for column in differing), most=4)
         gap = gaps.get(str(name))
-        figures = (gap.estimate, outcomes.interval(gap.low, gap.high)) if gap else ("", "")
+        figures: tuple[float | str, str] = (gap.estimate, outcomes.interval(gap.low, gap.high)) if gap else ("", "")
+        if model.family.gives_probabilities:
+            predicted = in_percent(predicted)
+            if gap:
+                size, low, high = (signed_words(model, each, 3) for each in (gap.estimate, gap.low, gap.high))
+                figures = (size, text.NO_NUMBER if math.isnan(gap.low) else f"{low} to {high}")
         rows.append((str(name), inputs, predicted, *figures))
     interval = f"{display.confidence_label(model)} interval"
     headings = ("Scenario", "Inputs", f"Predicted {case_words.predicted(model)}", f"Against {baseline}", interval)

@@ -7,13 +7,16 @@ from datetime import date
 import plotly.graph_objects as go
 
 from mlr_core import explaining, progress
+from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import theme
 from mlr_core.charts.anonymous import without_row_details
+from mlr_core.charts.cut_offs import calibration_of, roc_chart
 from mlr_core.charts.drivers import driver_chart
 from mlr_core.charts.explaining import coefficient_chart
+from mlr_core.data import capabilities
 from mlr_core.explaining import tables
 from mlr_core.explaining.blocks import steps_table
 from mlr_core.explaining.drivers import drivers_table
@@ -22,6 +25,7 @@ from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
 from mlr_core.exports.report.for_readers import for_readers
 from mlr_core.exports.report.inputs import coefficients_in_words, further_sentences
+from mlr_core.model.checks import CheckName
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import (
     Block,
@@ -35,6 +39,7 @@ from mlr_core.model.printing.document import (
     columns_of,
 )
 from mlr_core.model.printing.tables import coefficient_table
+from mlr_core.questions.cut_off import ranking_of
 from mlr_core.validation import CrossValidation
 
 _MOST_EFFECTS = 6
@@ -60,6 +65,8 @@ def whole_report(findings: ReportFindings, wanted: Mapping[str, str], title: str
     sections = []
     for name, heading in progress.each(wanted.items(), "Working out the report"):
         blocks = list(_CONTENTS[name](findings))
+        if name == "anova":
+            heading = tables.terms_title(findings.model)
         if blocks:
             sections.append(Section("", blocks, own_page=True) if name == "summary" else Section(heading, blocks))
     return for_readers(Document(sections, *heading_of(findings, title)), findings.models)
@@ -70,6 +77,8 @@ def heading_of(findings: ReportFindings, title: str) -> tuple[str, str]:
     model = findings.model
     today = date.today()
     question = f"What goes with {naming.outcome(model)}, and how well can it be predicted?"
+    if model.event is not None:
+        question = f"How likely is it that {naming.happening(model)}, and what goes with that?"
     return title or question, f"{model.origin.name} · {today.day} {today:%B %Y}"
 
 
@@ -128,10 +137,10 @@ def _effects(findings: ReportFindings) -> Iterator[Block]:
 
 def _anova(findings: ReportFindings) -> Iterator[Block]:
     """The analysis of variance, with large sums of squares in a unit at which they fit their columns."""
-    table = tables.anova_table(findings.model, vif=True)
+    table = tables.terms_table(findings.model, vif=True)
     total = findings.model.explained + findings.model.rss
     unit = next((unit for unit in _LARGE_UNITS if total >= 1e4 * unit), None)
-    if unit is None:
+    if unit is None or not capabilities.supports("sums_of_squares", findings.model):
         yield replace(table, caption="")
         return
     columns = []
@@ -145,11 +154,21 @@ def _checks(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     yield replace(tables.checks_table(model), caption="")
     if model.report_card.influence is not None and not model.exact and model.terms:
-        for draw in progress.each(_RESIDUAL_CHARTS):
-            figure = draw(model)
-            yield small_figure(without_row_details(figure.chart), figure.caption)
+        yield from _check_figures(model)
     for figure in check_charts.figures_for(model, "collinearity")[:1]:
         yield small_figure(figure.chart, figure.caption)
+
+
+def _check_figures(model: Model) -> Iterator[Figure]:
+    """The main charts of the checks on the rows. Those of a yes/no target show bands of rows, not single ones."""
+    if model.family.gives_probabilities:
+        names: tuple[CheckName, ...] = ("linearity", "calibration", "events")
+        for figure in (check_charts.figures_for(model, name)[0] for name in names):
+            yield small_figure(figure.chart, figure.caption)
+        return
+    for draw in progress.each(_RESIDUAL_CHARTS):
+        figure = draw(model)
+        yield small_figure(without_row_details(figure.chart), figure.caption)
 
 
 def small_figure(chart: go.Figure, caption: str = "") -> Figure:
@@ -175,6 +194,21 @@ def _validation(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     validation = findings.validation
     labelled = findings.labelled
+    yield from _probability_figures(findings) if model.family.gives_probabilities else _miss_figures(findings)
+    if not (validation and validation.cross_validation):
+        yield Items(list(map(labelled, findings.error_notes)), "quiet")
+    yield from _test_share(findings)
+    if not validation:
+        return
+    for title, result in validation.results.items():
+        notes = result.notes if isinstance(result, CrossValidation) else ()
+        method = labelled(" ".join([result.method, *(note for note in notes if note.code != "refused")]))
+        yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
+
+
+def _miss_figures(findings: ReportFindings) -> Iterator[Block]:
+    """The typical miss and R² on unseen rows, and how they were measured."""
+    model = findings.model
     error = model.prediction_error
     misses = {"Typical miss (RMSE)": error.rmse, "Average miss (MAE)": error.mae}
     in_own_units = error.measured or model.target.transform is None
@@ -187,19 +221,28 @@ def _validation(findings: ReportFindings) -> Iterator[Block]:
         columns.append(Column(f"{name} on unseen rows", [error.r2], "fraction"))
     yield Table([*columns, Column(f"{name} as fitted", [model.fit.r2], "fraction")], tiles=True)
     opening = "Measured by" if error.measured else "The typical miss is"
-    yield Paragraph(labelled(f"{opening} {error.method}."))
+    yield Paragraph(findings.labelled(f"{opening} {error.method}."))
     if model.target.transform and error.measured:
         misses_of = f"These misses are of {naming.outcome(model)} in its own units"
         yield Paragraph(f"{misses_of}, and both R² are of {naming.target(model)}.", "quiet")
-    if not (validation and validation.cross_validation):
-        yield Items(list(map(labelled, findings.error_notes)), "quiet")
-    yield from _test_share(findings)
-    if not validation:
+
+
+def _probability_figures(findings: ReportFindings) -> Iterator[Block]:
+    """The AUC, the log loss and the Brier score on unseen rows, with the calibration and ROC charts of those rows."""
+    model = findings.model
+    error = model.prediction_error
+    if not error.measured:
+        yield Paragraph(findings.labelled(error.sentence))
         return
-    for title, result in validation.results.items():
-        notes = result.notes if isinstance(result, CrossValidation) else ()
-        method = labelled(" ".join([result.method, *(note for note in notes if note.code != "refused")]))
-        yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
+    figures = {"AUC": error.auc, "Log loss": error.log_loss, "Brier score": error.brier}
+    yield Table([Column(f"{name} on unseen rows", [value], "fraction") for name, value in figures.items()], tiles=True)
+    yield Paragraph(findings.labelled(f"Measured by {error.method}."))
+    unseen = findings.unseen_predictions
+    if unseen.actual.nunique() == 2:
+        calibration = calibration_of(unseen, naming.event(model)).update_layout(title_text="Calibration on unseen rows")
+        for chart in (calibration, roc_chart(ranking_of(unseen))):
+            how_to_read = chart.layout.title.subtitle.text
+            yield small_figure(chart.update_layout(title_subtitle_text=""), how_to_read)
 
 
 def _test_share(findings: ReportFindings) -> Iterator[Block]:
@@ -207,8 +250,11 @@ def _test_share(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     holdout = findings.study.holdout(model) if model.prepared else None
     if holdout and holdout.scored:
-        rmse = model.labels.gap(model.target.column, text.number(holdout.rmse))
-        sentence = f"As a check, the RMSE on the {text.count(holdout.scored, 'row')} held out from the fit was {rmse}."
+        name, figure = "RMSE", model.labels.gap(model.target.column, text.number(holdout.rmse))
+        if model.family.gives_probabilities:
+            name, figure = "AUC", f"{text.fixed(holdout.auc)}, and the log loss {text.number(holdout.log_loss)}"
+        rows = text.count(holdout.scored, "row")
+        sentence = f"As a check, the {name} on the {rows} held out from the fit was {figure}."
         if unscored := len(holdout.predictions) - holdout.scored:
             sentence += f" The model could not predict {text.count(unscored, 'more held-out row')}."
         yield Paragraph(sentence)

@@ -10,6 +10,7 @@ from mlr_core.base.errors import MlrError
 from mlr_core.charts import theme
 from mlr_core.charts.drivers import ranking_chart
 from mlr_core.choices.transforms import Logarithm
+from mlr_core.data import capabilities
 from mlr_core.explaining.drivers import leader_sentence, named_sentence
 from mlr_core.explaining.outcomes import in_words, predicted
 from mlr_core.exports.report.findings import ReportFindings
@@ -19,6 +20,7 @@ from mlr_core.model.checks import Check, CheckName
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
+from mlr_core.model.printing.quantity import in_percent, quantity_of
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.drivers import Driver, Drivers
 from mlr_core.questions.status import EXTRAPOLATION
@@ -37,6 +39,8 @@ _FAILED_CHECK_SENTENCES: dict[CheckName, str] = {
     "independence": "Related rows miss in the same way, so the findings may be less sure than they look.",
     "collinearity": "Some inputs move together, so it is unclear how much of the link belongs to each.",
     "outliers": "A few unusual rows sway the findings.",
+    "calibration": "Some of its chances are too high or too low, so trust their order more than their size.",
+    "events": "One outcome is too rare, overall or in some group, to pin down every finding.",
 }
 _MILDER_DOUBTS: dict[CheckName, str] = {
     "linearity": "it may miss a bend",
@@ -45,6 +49,8 @@ _MILDER_DOUBTS: dict[CheckName, str] = {
     "independence": "related rows may miss alike",
     "collinearity": "some inputs move together",
     "outliers": "a few rows are unusual",
+    "calibration": "some chances may be too high or too low",
+    "events": "one outcome is rare, overall or in some group",
 }
 
 
@@ -56,7 +62,7 @@ def first_page(findings: ReportFindings) -> Iterator[Block]:
     if len(found.ranked) > 1 and leading(found):
         yield _ranking_figure(found)
     misses = describe_misses(findings.model, findings.unseen_predictions)
-    yield Section("How far off a prediction usually is", [Paragraph(misses.sentence)])
+    yield Section(misses.heading, [Paragraph(misses.sentence)])
     yield Section("Where not to trust it", [Items(list(_caveats(findings, misses.tells_of_tail)))])
     if findings.scenarios:
         yield Section("Scenarios", [_scenarios(findings)])
@@ -68,11 +74,15 @@ def answer(findings: ReportFindings) -> str:
     inputs = len(findings.drivers.ranked)
     if not inputs:
         which = describing.rows_predicted_alike(model)
-        return f"The model uses no input, so it predicts the same {naming.outcome(model)} for {which}."
+        return f"The model uses no input, so it predicts the same {quantity_of(model).name} for {which}."
     explained = model.explained / (model.explained + model.rss)
     share = text.percent(explained, 2 if 0.995 < explained < 1 else 0)
     subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
     account = f"{subject} for {share} of {_what_is_explained(model)}."
+    if model.family.gives_probabilities:
+        events = in_percent(model.moments(model.target)[0], 2)
+        account = f"Overall, {naming.happening(model)} in {events} of cases."
+        account += " Each figure below is for a case that is typical in the other inputs." if inputs > 1 else ""
     leader = leader_sentence(findings.drivers)
     return Strong.of([(leader, True), (f" {account}", False)]) if leader else account
 
@@ -179,7 +189,7 @@ def _milder_doubts(checks: list[Check]) -> str:
     named = []
     for check in checks:
         meaning = f" ({_MILDER_DOUBTS[check.name]})" if check.name in _MILDER_DOUBTS else ""
-        named.append(f"on {check.title.lower()}{meaning}")
+        named.append(f"on {check.title.lower().removesuffix(' of the logit')}{meaning}")
     start = "A milder doubt comes from the check" if len(checks) == 1 else "Milder doubts come from the checks"
     return f"{start} {text.listing(named)}."
 
@@ -190,7 +200,9 @@ def _scenarios(findings: ReportFindings) -> Table:
     rows = []
     notes = []
     labels = model.labels
-    target = model.target.column
+    quantity = quantity_of(model)
+    has_range = capabilities.supports("case_interval", model)
+    ends = ["low", "high"] if has_range else ["mean_low", "mean_high"]
     typical = {source.column: source.start for source in model.own_design.inputs}
     for name, given in findings.scenarios.items():
         case = typical | dict(given)
@@ -204,10 +216,8 @@ def _scenarios(findings: ReportFindings) -> Table:
             for column, value in case.items()
             if value != typical.get(column)
         ]
-        middle, low, high = (
-            labels.with_unit(target, text.number(figure)) for figure in prediction[["predicted", "low", "high"]]
-        )
-        spread = text.NO_NUMBER if np.isnan(prediction.low) else f"{low} to {high}"
+        middle, low, high = map(quantity.value, prediction[["predicted", *ends]])
+        spread = text.NO_NUMBER if np.isnan(prediction[ends[0]]) else f"{low} to {high}"
         rows.append((name, text.listing(settings, most=_MOST_SETTINGS) or "All typical", middle, spread))
         if np.isnan(prediction.predicted):
             notes.append(f"{name}: {findings.labelled(prediction.status).rstrip('.')}.")
@@ -216,9 +226,11 @@ def _scenarios(findings: ReportFindings) -> Table:
         elif prediction.predicted < 0 and model.target_sign:
             notes.append(f"{text.quoted(name)} is predicted below zero, where no case in the data lies.")
     columns = columns_of(("Scenario", "Inputs", f"Predicted {predicted(model)}", "Likely range"), rows, "number", 2)
-    how_to_read = (
-        f"Inputs not named are typical. About {display.confidence_label(model)} of such cases fall in the range."
-    )
+    how_to_read = "Inputs not named are typical. "
+    if has_range:
+        how_to_read += f"About {display.confidence_label(model)} of such cases fall in the range."
+    else:
+        how_to_read += "The range shows how high or low the chance may really be."
     return Table(columns, notes=[how_to_read, *notes])
 
 

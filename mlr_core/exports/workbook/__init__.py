@@ -14,7 +14,7 @@ from mlr_core.model.printing.document import Section
 
 _TABLES = {
     "Coefficients": tables.explained_coefficients,
-    "ANOVA": lambda model: tables.anova_table(model, r2_shares(model)),
+    "ANOVA": lambda model: tables.terms_table(model, r2_shares(model)),
     "Fit": tables.fit_table,
     "Checks": tables.checks_table,
 }
@@ -29,10 +29,9 @@ def _fill(model: Model, book: Any) -> None:
     sheet = book.add_worksheet("Calculator")
     sheet.hide_gridlines(2)
     sheet.fit_to_pages(1, 0)
-    has_anova = capabilities.supports("sums_of_squares", model)
-    wanted = [(title, build) for title, build in _TABLES.items() if has_anova or title != "ANOVA"]
-    builders = progress.each(wanted, "Working out the tables")
-    add_sheets(book, [Section(title, [build(model)]) for title, build in builders])
+    titles = {} if capabilities.supports("sums_of_squares", model) else {"ANOVA": tables.terms_title(model)}
+    builders = progress.each(_TABLES.items(), "Working out the tables")
+    add_sheets(book, [Section(titles.get(title, title), [build(model)]) for title, build in builders])
     reason = capabilities.why_not("calculator", model)
     if reason:
         sheet.write_string(0, 0, reason)

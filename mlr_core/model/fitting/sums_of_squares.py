@@ -8,6 +8,7 @@ import numpy as np
 from mlr_core.base.values import Floats
 from mlr_core.model.fitting import covariance, inference
 from mlr_core.model.fitting.factor import triangularise
+from mlr_core.model.fitting.logistic import LogisticSolution
 from mlr_core.model.fitting.result import FitResult
 
 
@@ -30,12 +31,19 @@ def by_term(fit: FitResult) -> TermSquares:
 
 
 class EntryGains:
-    """What each term of a fit adds to R² as the terms enter in some order. A term is its position in `fit.terms`."""
+    """What each term of a fit adds to R² as the terms enter in some order. A term is its position in `fit.terms`.
+
+    A logistic fit has no R². Its gains are those in Wald's χ², scaled so that they add up to the share of the deviance
+    that the model explains, which spares a refit for each set of terms.
+    """
 
     def __init__(self, fit: FitResult) -> None:
         solution = fit.solution
         first_slope = 1 if solution.intercept else 0
         self._matrix = np.column_stack([solution.r, solution.qty])[first_slope:]
+        if isinstance(solution, LogisticSolution):
+            roots = (solution.r @ solution.finite_slopes)[first_slope:]
+            self._matrix[:, -1] = roots * np.sqrt(solution.explained) / (np.linalg.norm(roots) or 1.0)
         self._matrix[:, -1] /= np.sqrt(solution.explained + solution.rss)
         self._places = list(solution.places.values())
 

@@ -8,6 +8,9 @@ from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.result import OPTIMISM, FitResult
 from mlr_core.model.printing import naming
 
+AUC_MEANING = "How often a row with the event is ranked above one without: 0.5 is guessing, and 1 is perfect."
+LOG_LOSS_MEANING = "How surprised the probabilities are by what happened. Lower is better."
+
 
 def confidence_label(model: FitResult) -> str:
     return f"{text.number(100 * model.options.confidence)}%"
@@ -32,6 +35,11 @@ def centre(model: FitResult) -> str:
     return "geometric mean" if isinstance(function, Logarithm) and not function.offset else "back-transformed mean"
 
 
+def centres(model: FitResult) -> str:
+    """The plural of `centre`."""
+    return "probabilities" if model.family.gives_probabilities else f"{centre(model)}s"
+
+
 def centre_of(model: FitResult, outcome: str) -> str:
     """The name of what is predicted, such as 'price', or 'median price' under a transformed target."""
     return outcome if model.target.function.linear else f"{centre(model)} {outcome}"
@@ -50,6 +58,8 @@ def share_above(model: FitResult) -> str:
 def variation(model: FitResult) -> str:
     """The phrase for what R² is a share of, such as 'variation in sales'."""
     weighted = "weighted " if model.design.weights else ""
+    if model.family.gives_probabilities:
+        return f"{weighted}deviance of {naming.event(model)}"
     uncentred = "" if model.centred else " about zero (uncentred)"
     return f"{weighted}variation{uncentred} in {naming.target(model)}"
 

@@ -24,6 +24,26 @@ def event(fit: FitResult) -> str:
     return target(fit, unit=True) if fit.event is None else f"{outcome(fit)} = {fit.event.level}"
 
 
+def happening(fit: FitResult) -> str:
+    """The event of a yes/no target as a clause, such as 'churn is “yes”'."""
+    assert fit.event is not None
+    level = fit.event.level
+    return f"{outcome(fit)} is {level if level.isdecimal() else text.quoted(level)}"
+
+
+def level_of(fit: FitResult, indicator: float) -> str:
+    """The level of a yes/no target that counts as 1 or as 0. All the other levels together are such as 'not gold'."""
+    assert fit.event is not None
+    return fit.event.level if indicator else fit.event.other or f"not {fit.event.level}"
+
+
+def fitted_scale(fit: FitResult, unit: bool = False) -> str:
+    """What the coefficients are changes in: 'log(price)', or 'log-odds of churn = yes'."""
+    if fit.event is None:
+        return target(fit, unit)
+    return f"{'log-odds' if fit.family.gives_probabilities else 'probability'} of {event(fit)}"
+
+
 def left_side(fit: FitResult) -> str:
     """What the equation gives: 'log(price)', 'P(churn = yes)' or 'log-odds(churn = yes)'."""
     if fit.event is None:

@@ -87,6 +87,10 @@ def _heights_of_levels(mover: Mover, levels: list[Value]) -> dict[str, float]:
     found = mover.differences(typical if typical in levels else levels[0], levels)
     heights = dict(zip(map(str, levels), np.broadcast_to(found.estimate, len(levels)).tolist(), strict=True))
     estimable = dict(compress(heights.items(), found.estimable))
+    if separation := mover.inputs.fit.separation:
+        pure = separation.pure_values(mover.source.variable, levels)
+        mixed = {level: height for level, height in estimable.items() if level not in pure}
+        estimable = mixed if len(mixed) > 1 else estimable
     return estimable if len(estimable) > 1 else heights
 
 

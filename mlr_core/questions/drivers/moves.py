@@ -58,7 +58,12 @@ class Mover:
     def differences(self, start: Value, ends: Value | Sequence[Value] | Floats) -> Estimates:
         """The change on the fitted scale from `start` to each of the `ends`."""
         name = self.source.name
-        return self.inputs.difference({name: start}, {name: ends}, self.held)
+        found = self.inputs.difference({name: start}, {name: ends}, self.held)
+        if self.inputs.fit.separation is None or np.isfinite(found.estimate).all():
+            return found
+        # A group with only one outcome lies at infinite log-odds, for which the predictions have finite stand-ins.
+        before, after = (self.inputs.mean({**self.held, name: value}).estimate for value in (start, ends))
+        return found._replace(estimate=np.where(np.isfinite(found.estimate), found.estimate, after - before))
 
     def leg(self, start: Value, end: Value) -> Leg | None:
         """The move between two values; None if the data cannot show its effect."""

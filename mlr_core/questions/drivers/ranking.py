@@ -37,7 +37,7 @@ def drivers(fit: FitResult, coverage: Coverage) -> "Drivers":
     found = [_with_timing(points.inputs, driver) for driver in found]
 
     def rank(driver: Driver) -> tuple[bool, bool, float, bool, float]:
-        size = max((abs(reading.main.change.estimate) for reading in driver.readings), default=0.0)
+        size = max((reading.main.change.ranking_sizes[0] for reading in driver.readings), default=0.0)
         return not driver.clear, driver.rests_on_few(fit.n), -driver.strength, driver.idle, -size
 
     return Drivers(points, sorted(found, key=rank))
@@ -83,6 +83,8 @@ class Drivers:
         the story. A model with lags or carry-over also has the `immediate` and the `long_run` effect.
         """
         unit = "%" if in_percent(self.fit) else self.fit.target.column
+        if self.fit.family.gives_probabilities:
+            unit = "probability"
         rows = []
         for driver in self.ranked:
             name = driver.input.name
@@ -117,7 +119,7 @@ class Drivers:
     @property
     def share_note(self) -> str:
         """What the shares are, and how exact."""
-        method = method_sentence("An input", "Shapley", self._gains.orders, self._gains.error)
+        method = method_sentence(self.fit, "An input", "Shapley", self._gains.orders, self._gains.error)
         total = text.percent(sum(self.shares.values()), 1)
         return f"{method} Together they are the {describing.shared_r2_name(self.fit)} of {total}."
 

@@ -113,8 +113,9 @@ class Driver:
 
     @property
     def strength(self) -> float:
-        """The least effect that the intervals allow, on the fitted scale and averaged over any sides."""
-        return sum(reading.weight * reading.main.change.least for reading in self.readings) / self._total_weight
+        """The least effect that the intervals allow, as changes are ranked, averaged over any sides."""
+        least = (reading.weight * reading.main.change.ranking_sizes[1] for reading in self.readings)
+        return sum(least) / self._total_weight
 
     @property
     def _total_weight(self) -> float:

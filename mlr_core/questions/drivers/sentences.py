@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from mlr_core.base import text
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting.coverage import Value
+from mlr_core.model.printing import naming
+from mlr_core.questions.accuracy import FEWEST_GROUP_ROWS
 from mlr_core.questions.change import Change, change_words, signed_words
 from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
 
@@ -112,6 +114,15 @@ def _timing_clauses(driver: Driver) -> Iterator[str]:
         yield f"{passed_on}, the change comes to {signed_words(steady.fit, long_run.sizes[0])} in the long run"
 
 
+def _groups_with_one_outcome(driver: Driver) -> list[str]:
+    """A clause on the input's largest group in which the event always happens, or never; none if that is tiny."""
+    fit = driver.readings[0].whole.change.fit
+    groups = fit.separation.groups if fit.separation else ()
+    own = [group for group in groups if [each.variable for each in group.conditions] == [driver.input.variable]]
+    own.sort(key=lambda group: -group.rows)
+    return [naming.relabelling(fit)(group.words(fit.design)) for group in own[:1] if group.rows >= FEWEST_GROUP_ROWS]
+
+
 def _remarks(driver: Driver) -> str:
     """Clauses on how the levels were chosen, what else the effect depends on, and how far it can be trusted."""
     remarks = list(_timing_clauses(driver))
@@ -126,6 +137,7 @@ def _remarks(driver: Driver) -> str:
         value, share = driver.commonest
         most = "over 99%" if share > 0.99 else text.percent(share)
         remarks.append(f"{driver.input.at(value)} in {most} of cases")
+    remarks += _groups_with_one_outcome(driver)
     if any(reading.main.change.withheld for reading in driver.readings):
         remarks.append("too few cases show it to say how sure that is")
     return "".join(f"; {remark}" for remark in remarks)

@@ -37,9 +37,15 @@ def reliability(actual: Floats, predicted: Floats, weights: Floats | None = None
     table["predicted"] = np.bincount(band, weights * predicted) / totals
     table["observed"] = share = np.bincount(band, weights * actual) / totals
     # Unequal weights make a band as uncertain as fewer rows would be (Kish's effective number).
-    pull = special.ndtri(0.975) ** 2 * np.bincount(band, weights**2) / totals**2
-    margin = np.sqrt(pull * (share * (1 - share)).clip(min=0) + pull**2 / 4)
-    return table.assign(low=(share + pull / 2 - margin) / (1 + pull), high=(share + pull / 2 + margin) / (1 + pull))
+    low, high = wilson_interval(share, totals**2 / np.bincount(band, weights**2))
+    return table.assign(low=low, high=high)
+
+
+def wilson_interval(shares: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """The ends of Wilson's 95% interval for shares that were seen in so many rows."""
+    pull = special.ndtri(0.975) ** 2 / rows
+    margin = np.sqrt(pull * (shares * (1 - shares)).clip(min=0) + pull**2 / 4)
+    return (shares + pull / 2 - margin) / (1 + pull), (shares + pull / 2 + margin) / (1 + pull)
 
 
 def check(rows: LogisticRows, curves: CurveTests) -> Check:
