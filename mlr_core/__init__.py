@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mlr_core.choices.recipe import Recipe as Recipe
     from mlr_core.comparing.compared import compare as compare
     from mlr_core.data.partitions import FileBlocks as FileBlocks
+    from mlr_core.exports.classifier import MlrClassifier as MlrClassifier
     from mlr_core.exports.estimator import MlrRegressor as MlrRegressor
     from mlr_core.exports.model_file import load_model as load_model
     from mlr_core.exports.model_file import save_model as save_model
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Factor": "model.fitting",
     "FileBlocks": "data.partitions",
+    "MlrClassifier": "exports.classifier",
     "MlrRegressor": "exports.estimator",
     "Model": "analysis.model",
     "Recipe": "choices.recipe",

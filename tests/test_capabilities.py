@@ -29,9 +29,9 @@ def test_the_table_has_every_feature_and_trait():
     assert set(capabilities.RULED_OUT) == set(get_args(capabilities.Trait))
 
 
-def test_least_squares_in_memory_supports_everything(panel):
+def test_least_squares_in_memory_supports_all_but_a_cut_off(panel):
     study = mlr.Study(panel, formula="y ~ x")
-    assert refused(study) == refused(study.model) == set()
+    assert refused(study) == refused(study.model) == {"cut_off"}
 
 
 def test_a_study_and_its_model_are_refused_the_same(panel):

@@ -8,6 +8,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
+from mlr_core.data import capabilities
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.exports.rare_levels import RISK, WAY_OUT, disclosure, merged, rare_names
 
@@ -18,6 +19,7 @@ def render(workspace: Workspace) -> None:
     """Draw the download of the model file, with the choice of the terms that it covers."""
     model = ui.require_model(rows=False)
     can_cover_all = model.pool.saved is None or model.pool.saved.all_candidates
+    can_cover_all = can_cover_all and capabilities.supports("all_candidates", model)
     all_candidates = can_cover_all and workspace.view.all_candidates
     covered = "every candidate term" if all_candidates else "the model's own terms"
     ui.caption(

@@ -81,7 +81,7 @@ def finding_chart(effect: TermEffect) -> go.Figure:
     """A small chart of the effect of a term that the automatic search added."""
     lines = effect.lines
     by_level = effect.lines.index.dtype.kind != "f"
-    chart = theme.figure("", effect.along, effect.target, height=210)
+    chart = theme.figure("", effect.along, effect.target, height=210).update_yaxes(tickformat=effect.tick_format)
     for name, heights in lines.items():
         chart.add_scatter(
             x=list(range(len(lines))) if by_level else lines.index.tolist(),
@@ -89,7 +89,7 @@ def finding_chart(effect: TermEffect) -> go.Figure:
             mode="markers" if by_level else "lines",
             name=theme.label(str(name), _LONGEST_LEVEL),
             text=list(map(text.for_plotly, lines.index if by_level else _in_words(lines.index, effect.along))),
-            hovertemplate="%{text}: %{y:,.4~r}<extra></extra>",
+            hovertemplate=f"%{{text}}: %{{y:{effect.tick_format or ',.4~r'}}}<extra></extra>",
         )
     if by_level and len(lines) <= _MOST_NAMED_LEVELS:
         chart.update_xaxes(theme.named_ticks(lines.index, _LONGEST_LEVEL), zeroline=False)

@@ -16,6 +16,7 @@ from mlr_core.model.printing import display
 from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.change import Change
+from mlr_core.questions.drivers.moves import change_of
 from mlr_core.questions.inputs import Inputs
 
 WITHHELD_CLAUSE = " (its interval is withheld)"
@@ -42,7 +43,7 @@ class ChangeWriter:
         """A step of the predictor in words, and what goes with it."""
         subject, begin, end = self.move(predictor, level, start)
         change = self.inputs.difference({predictor.name: begin}, {predictor.name: end}, held)
-        return subject, self.amount(change, {**held, predictor.name: begin})
+        return subject, self.amount(change, {**held, predictor.name: begin}, {**held, predictor.name: end})
 
     def _baseline(self, predictor: Input) -> str:
         """The levels that a dummy is set against, in words: the reference, and any whose dummy is switched off."""
@@ -118,12 +119,12 @@ class ChangeWriter:
             return 100.0
         return 1000.0 ** max(0, math.floor(math.log10(deviation) / 3))
 
-    def amount(self, change: Estimates, start: Setting) -> str:
+    def amount(self, change: Estimates, start: Setting, end: Setting | None = None) -> str:
         """A change in the target in words, such as '12% higher charges (95% interval 9% to 15%)'."""
         if not change.estimable[0]:
             return f"a change in {self.target} that the data cannot show (no row has such a combination)"
         if self.model.family.gives_probabilities:
-            return self._probabilities(change, start)
+            return self._probabilities(change, start, end)
         (value, low, high), unit, of_what = self._in_own_units(change, start)
         if value < 0:
             low, high = -high, -low
@@ -144,17 +145,16 @@ class ChangeWriter:
         lower, higher = ends[::-1] if value < 0 else ends
         return amount + self.interval(f"{lower} {down}", f"{higher} {up}, so it could be none")
 
-    def _probabilities(self, change: Estimates, start: Setting) -> str:
+    def _probabilities(self, change: Estimates, start: Setting, end: Setting | None) -> str:
         """A change in a probability, such as 'a rise from 12% to 31% in the probability of churn = yes'."""
-        estimate, low, high = with_interval_ends(change).tolist()
-        if not math.isfinite(estimate):
+        step = change_of(self.inputs, change, start, end=end)
+        if step is None:
             return f"a change in the {self.target} that has no finite size, as a group has only one outcome"
-        step = Change(self.model, estimate, low, high, float(self.inputs.mean(start).estimate[0]))
-        words = f"a {'fall' if estimate < 0 else 'rise'} from {from_to(*step.ends)} in the {self.target}"
+        words = f"a {'fall' if step.estimate < 0 else 'rise'} from {from_to(*step.ends)} in the {self.target}"
         words += " for a typical row" if len(self.inputs) > 1 else ""
-        if math.isnan(low):
+        if step.withheld:
             return words + WITHHELD_CLAUSE
-        lowest, highest = (text.fixed(100 * end, _decimals_for(step), signed=True) for end in step.sizes[1:])
+        lowest, highest = (text.fixed(100 * size, _decimals_for(step), signed=True) for size in step.sizes[1:])
         return words + self.interval(lowest, f"{highest} points{'' if step.clear else ', so it could be none'}")
 
     def _in_own_units(self, change: Estimates, start: Setting) -> tuple[list[float], str, str]:

@@ -24,37 +24,8 @@ from mlr_core.questions.status import statuses
 from mlr_core.reading import as_pandas
 
 
-class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """Multiple linear regression as a scikit-learn regressor, which redoes cleaning and selection at every fit.
-
-    Parameters
-    ----------
-    recipe : Recipe, optional
-        The choices to replay, such as `model.recipe`. Its search runs again at every fit, unless terms were then
-        switched by hand. Its test share and the rows picked by hand belong to other data and are ignored.
-    terms : list of str, optional
-        The candidates, such as ``["age", "I(age^2)", "bmi:smoker"]``. An array's columns are x0, x1…
-    select, criterion, alpha : optional
-        These replace the method, the criterion and the level of the recipe's search, as in `Study.select`.
-
-    Attributes
-    ----------
-    model_ : Model
-        The fitted model, with its tables. Pickled, it becomes a model file that is never refused, so ask
-        `rare_levels_note` before sharing one.
-    terms_ : list of str
-        The terms in the model.
-    coef_, intercept_ : ndarray, float
-        The estimates for the coded columns that `coef_names_` names, on the scale that was fitted.
-
-    Examples
-    --------
-    >>> import mlr_core as mlr
-    >>> X = mlr.samples.startups()
-    >>> y = X.pop("Profit")
-    >>> mlr.MlrRegressor(select="backward").fit(X, y).terms_
-    ['R&D Spend']
-    """
+class RecipeEstimator(BaseEstimator):  # type: ignore[misc]
+    """What the regressor and the classifier share: the parameters, the replay of a Recipe, and pickling."""
 
     def __init__(
         self,
@@ -71,70 +42,30 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.criterion = criterion
         self.alpha = alpha
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Prepare the rows by the recipe, run its search if it has one, and fit the model.
-
-        Parameters
-        ----------
-        X : array or DataFrame
-            A frame of pandas, Polars, Arrow or DuckDB may hold categories, dates and blanks.
-        y : array-like
-            The target.
-
-        Returns
-        -------
-        MlrRegressor
-
-        Examples
-        --------
-        >>> import mlr_core as mlr
-        >>> X = mlr.samples.startups()
-        >>> y = X.pop("Profit")
-        >>> mlr.MlrRegressor(terms=["R&D Spend"]).fit(X, y).coef_.round(2).tolist()
-        [0.78]
-        """
+    def _table(self, X: Any, y: Any) -> tuple[pd.DataFrame, Recipe]:
+        """X as a DataFrame, and the recipe with its target named and without the choices that belong to other rows."""
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
-        values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, ensure_min_samples=2)
-        check_consistent_length(frame, values)
         recipe = self.recipe or Recipe()
-        target = recipe.preparing.target or _free_target_name(getattr(y, "name", None), frame)
+        target = recipe.preparing.target or free_name(getattr(y, "name", None), frame)
         recipe = recipe.with_reading(borrowed=True).with_preparing(test_size=None, excluded_rows=(), spared_rows=())
-        recipe = recipe.with_preparing(family="linear", event=None)
-        frame[target] = values
-        search = self._search(recipe)
+        return frame, recipe.with_preparing(target=target)
+
+    def _fit(self, frame: pd.DataFrame, recipe: Recipe, search: Search | None) -> None:
+        """Fit the recipe to a frame that has the target, and set the attributes."""
         if search and search.method == "auto":
             recipe = plain_recipe(recipe, search.keep)
-        study = Study(frame, target, terms=self.terms, recipe=recipe)
+        study = Study(frame, recipe.preparing.target, terms=self.terms, recipe=recipe)
         self.model_: Model = searching.search(study, search, survey=False).model if search else study.model
         first_slope = 1 if self.model_.intercept else 0
         self.terms_ = self.model_.terms
         self.coef_names_ = list(self.model_.coefficients.index[first_slope:])
         self.coef_ = self.model_.estimates[first_slope:]
-        self.intercept_ = float(self.model_.estimates[0]) if self.model_.intercept else 0.0
-        return self
+        self.intercept_: Any = float(self.model_.estimates[0]) if self.model_.intercept else 0.0
 
-    def predict(self, X: Any) -> Floats:
-        """Predict in the target's own units. A row that cannot be coded is NaN, with a warning that says why.
-
-        Parameters
-        ----------
-        X : array or DataFrame
-            New rows, with the columns that `fit` saw.
-
-        Returns
-        -------
-        ndarray
-
-        Examples
-        --------
-        >>> import mlr_core as mlr
-        >>> X = mlr.samples.startups()
-        >>> y = X.pop("Profit")
-        >>> mlr.MlrRegressor().fit(X, y).predict(X.head(2)).round(-3).tolist()
-        [65000.0, 84000.0]
-        """
+    def _predicted(self, X: Any) -> Floats:
+        """The model's predictions. A row that cannot be coded is NaN, with a warning that says why."""
         check_is_fitted(self)
         rows = self.model_.reader.rows_of(self._frame(X, reset=False))
         predicted = prediction.predicted(self.model_, rows.cases)
@@ -142,7 +73,7 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(unscored):
             reason = statuses(rows, np.full(len(predicted), np.nan), None)[unscored[0]]
             warnings.warn(
-                f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=2
+                f"No prediction for {text.count(len(unscored), 'row')}; in the first, {reason}.", stacklevel=3
             )
         return predicted
 
@@ -212,8 +143,92 @@ class MlrRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         super().__setstate__(state)
 
 
-def _free_target_name(wanted: object, frame: pd.DataFrame) -> str:
-    """A name for the target that no column of the frame has: the wanted one or "y", with underscores as needed."""
+class MlrRegressor(RegressorMixin, RecipeEstimator):  # type: ignore[misc]
+    """Multiple linear regression as a scikit-learn regressor, which redoes cleaning and selection at every fit.
+
+    Parameters
+    ----------
+    recipe : Recipe, optional
+        The choices to replay, such as `model.recipe`. Its search runs again at every fit, unless terms were then
+        switched by hand. Its test share and the rows picked by hand belong to other data and are ignored.
+    terms : list of str, optional
+        The candidates, such as ``["age", "I(age^2)", "bmi:smoker"]``. An array's columns are x0, x1…
+    select, criterion, alpha : optional
+        These replace the method, the criterion and the level of the recipe's search, as in `Study.select`.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model, with its tables. Pickled, it becomes a model file that is never refused, so ask
+        `rare_levels_note` before sharing one.
+    terms_ : list of str
+        The terms in the model.
+    coef_, intercept_ : ndarray, float
+        The estimates for the coded columns that `coef_names_` names, on the scale that was fitted.
+
+    Examples
+    --------
+    >>> import mlr_core as mlr
+    >>> X = mlr.samples.startups()
+    >>> y = X.pop("Profit")
+    >>> mlr.MlrRegressor(select="backward").fit(X, y).terms_
+    ['R&D Spend']
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Prepare the rows by the recipe, run its search if it has one, and fit the model.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            A frame of pandas, Polars, Arrow or DuckDB may hold categories, dates and blanks.
+        y : array-like
+            The target.
+
+        Returns
+        -------
+        MlrRegressor
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> X = mlr.samples.startups()
+        >>> y = X.pop("Profit")
+        >>> mlr.MlrRegressor(terms=["R&D Spend"]).fit(X, y).coef_.round(2).tolist()
+        [0.78]
+        """
+        frame, recipe = self._table(X, y)
+        values = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, ensure_min_samples=2)
+        check_consistent_length(frame, values)
+        frame[recipe.preparing.target] = values
+        self._fit(frame, recipe.with_preparing(family="linear", event=None), self._search(recipe))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Predict in the target's own units. A row that cannot be coded is NaN, with a warning that says why.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            New rows, with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray
+
+        Examples
+        --------
+        >>> import mlr_core as mlr
+        >>> X = mlr.samples.startups()
+        >>> y = X.pop("Profit")
+        >>> mlr.MlrRegressor().fit(X, y).predict(X.head(2)).round(-3).tolist()
+        [65000.0, 84000.0]
+        """
+        return self._predicted(X)
+
+
+def free_name(wanted: object, frame: pd.DataFrame) -> str:
+    """A name that no column of the frame has: the wanted one or "y", with underscores as needed."""
     name = "y"
     if isinstance(wanted, str) and wanted.strip():
         name = " ".join(wanted.split())

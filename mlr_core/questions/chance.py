@@ -15,6 +15,7 @@ from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.given_values import number_for
 from mlr_core.questions.prediction import case_scale, in_own_units, on_fitted_scale, widening_of
+from mlr_core.questions.probability_change import interval_of_change
 
 
 def chance(case: Cases, calibration: Calibration | None, above: float | None, below: float | None) -> float:
@@ -110,4 +111,8 @@ def difference(first: Cases, second: Cases) -> Difference:
     if not is_linear:
         steps = in_own_units(fit, before.estimate + steps) - in_own_units(fit, before.estimate)
     estimate, low, high = steps.tolist()
+    if fit.family.gives_probabilities:
+        step = float(found.estimate[0])
+        errors = float(before.se[0]), float(after.se[0]), float(found.se[0])
+        low, high = interval_of_change(float(before.estimate[0]), step, float(found.high[0]) - step, errors)
     return Difference(estimate, low, high, float(found.p[0]), ratio, fit)

@@ -16,6 +16,7 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.questions.prediction import in_own_units
+from mlr_core.questions.probability_change import interval_of_change
 
 _ROUGH_DIGITS = 2
 
@@ -52,11 +53,16 @@ class Change:
     high: float
     base: float = math.nan
     """The linear predictor before the change. It is needed only where the size `depends_on_start`."""
+    errors: tuple[float, float, float] | None = None
+    """For a probability, the standard errors of the log-odds before, of those after, and of the change in them."""
 
     @property
     def sizes(self) -> list[float]:
         """The change and the two ends of its interval, in the target's own units or in percent."""
-        return list(sizes_of(self.fit, np.array([self.estimate, self.low, self.high]), self.base).tolist())
+        size, *ends = sizes_of(self.fit, np.array([self.estimate, self.low, self.high]), self.base).tolist()
+        if self.errors:
+            ends = interval_of_change(self.base, self.estimate, self.high - self.estimate, self.errors)
+        return [size, *ends]
 
     @property
     def least(self) -> float:

@@ -22,10 +22,11 @@ def test_pasted_cells_are_read_and_a_likely_target_is_offered(app):
     assert app.workspace.study.model.n == 3 and app.workspace.table.frame.price[1] == 1200.5
 
 
-def test_a_text_target_is_refused_and_the_old_one_stays(startups_app):
-    startups_app.set("selectbox", "Target", "State")
-    assert "“State” holds categories" in startups_app.banners[0]
-    assert startups_app.widget("selectbox", "Target").value == "Profit"
+def test_a_text_target_is_refused_and_the_old_one_stays(app):
+    app.load(startups().assign(Name=[f"Firm {number}" for number in range(50)]), target="Profit")
+    app.set("selectbox", "Target", "Name")
+    assert "The target “Name” holds" in app.banners[0]
+    assert app.widget("selectbox", "Target").value == "Profit"
 
 
 @pytest.mark.parametrize("typed", ["R&D\nAdmin\nAds\nState\nProfit\n", "R&D, Admin, Ads, State, Profit"])

@@ -164,7 +164,7 @@ def test_a_yes_no_target_is_told_in_chances_that_add_up():
     model = mlr.Study(shops().assign(busy=lambda rows: rows.sales > 450), formula="busy ~ area").model
     low, high = model.predict({"area": [shops().area.median(), 150]}).predicted
     sentence = Waterfall(case=(("area", 150.0),)).answer(Context.of(model)).sentence
-    assert f"is {100 * high:.3g}%" in sentence and f"adds {100 * (high - low):.2g} percentage points" in sentence
+    assert f"is {100 * high:.3g}%" in sentence and f"adds {100 * (high - low):.3g} percentage points" in sentence
 
 
 def test_the_questions_of_a_released_project_are_kept():

@@ -48,6 +48,7 @@ def public_callables():
         if inspect.isclass(kind):
             names = offered(kind) if issubclass(kind, Public) else offered(mlr.Recipe()) * (kind is mlr.Recipe)
             names += ["fit", "predict", "predict_intervals"] * (kind is mlr.MlrRegressor)
+            names += ["fit", "predict", "predict_proba"] * (kind is mlr.MlrClassifier)
             methods = {f"{owner}.{name}": getattr(kind, name, None) for name in names if not name.startswith("model_v")}
             found |= {name: each for name, each in methods.items() if callable(each) and "mlr_core" in each.__module__}
     return found
@@ -58,7 +59,13 @@ def test_each_class_and_method_has_an_example_and_describes_each_typed_parameter
     assert len(found) > 80 and "Model.forecast" in found
     assert [name for name, each in found.items() if "Examples\n--------\n>>> " not in inspect.getdoc(each)] == []
     for name, each in found.items():
-        if inspect.isclass(each) and each not in (mlr.Study, mlr.Report, mlr.FileBlocks, mlr.MlrRegressor):
+        if inspect.isclass(each) and each not in (
+            mlr.Study,
+            mlr.Report,
+            mlr.FileBlocks,
+            mlr.MlrRegressor,
+            mlr.MlrClassifier,
+        ):
             continue
         parameters = {key: one for key, one in inspect.signature(each).parameters.items() if key != "self"}
         assert all(one.annotation is not one.empty and one.kind is not one.VAR_KEYWORD for one in parameters.values())

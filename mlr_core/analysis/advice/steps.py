@@ -15,6 +15,8 @@ from mlr_core.analysis.selection import SearchStep
 from mlr_core.base import text
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
+from mlr_core.model.printing import naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.trace import trace
 
@@ -92,6 +94,7 @@ class TermEffect:
     target: str
     lines: pd.DataFrame
     """Predictions: a row for each value of `along`, and a column for each of `by`. All else is typical."""
+    tick_format: str | None = None
 
 
 def effect_of(model: FitResult, term: str) -> TermEffect:
@@ -116,7 +119,8 @@ def effect_of(model: FitResult, term: str) -> TermEffect:
     lines = pd.DataFrame(predictions, index=values)
     if along.levels and len(lines) > _MAX_UNSORTED_LEVELS:
         lines = lines.sort_values(lines.columns[0])
-    return TermEffect(along.name, by, model.target.column, lines)
+    target = model.target.column if model.event is None else naming.event(model)
+    return TermEffect(along.name, by, target, lines, quantity_of(model).tick_format)
 
 
 def _axis_values(predictor: Input) -> list[Any]:

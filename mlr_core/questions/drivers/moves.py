@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -30,10 +31,13 @@ Curve = Callable[[Floats], Floats]
 """Heights on the fitted scale at some values of a number."""
 
 
-def change_of(inputs: Inputs, found: Estimates, start: Setting, groups: int = 2) -> Change | None:
+def change_of(
+    inputs: Inputs, found: Estimates, start: Setting, groups: int = 2, end: Setting | None = None
+) -> Change | None:
     """One estimate as a change from the case `start`; None if the data cannot show it.
 
-    For the widest gap among several `groups`, the interval has Tukey's correction.
+    For the widest gap among several `groups`, the interval has Tukey's correction. With the case at the `end`,
+    that of a probability allows for the uncertainty of both.
     """
     fit = inputs.fit
     estimate = float(found.estimate[0])
@@ -42,8 +46,14 @@ def change_of(inputs: Inputs, found: Estimates, start: Setting, groups: int = 2)
     margin = float(found.high[0]) - estimate
     if groups > 2 and margin > 0:
         margin = float(found.se[0]) * tukey.quantile(fit.options.confidence, groups, found.df)
-    base = float(inputs.mean(start).estimate[0]) if depends_on_start(fit) else math.nan
-    return Change(fit, estimate, estimate - margin, estimate + margin, base)
+    change = Change(fit, estimate, estimate - margin, estimate + margin)
+    if not depends_on_start(fit):
+        return change
+    before = inputs.mean(start)
+    errors = None
+    if fit.family.gives_probabilities and end is not None:
+        errors = float(before.se[0]), float(inputs.mean(end).se[0]), float(found.se[0])
+    return replace(change, base=float(before.estimate[0]), errors=errors)
 
 
 class Mover:
@@ -68,7 +78,9 @@ class Mover:
     def leg(self, start: Value, end: Value) -> Leg | None:
         """The move between two values; None if the data cannot show its effect."""
         case = {**self.held, self.source.name: start}
-        change = change_of(self.inputs, self.differences(start, end), case, self.groups)
+        change = change_of(
+            self.inputs, self.differences(start, end), case, self.groups, {**case, self.source.name: end}
+        )
         return None if change is None else Leg(start, end, change)
 
     def reading(self, start: Value, end: Value) -> Reading | None:
