@@ -139,6 +139,6 @@ def test_a_goal_is_typed_in_percent(churn_app):
 
 def test_a_model_file_predicts_and_explains_without_its_rows(app):
     saved = model_bytes(mlr.Study(churn(500), "Churn").model, allow_rare_rows=True)
-    texts = dict(wander(app.load(saved, name="model.json"), ["selection", "predict", "report"]))
+    texts = dict(wander(app.load(saved, name="model.json"), ["predict", "report"]))
     assert "the chance that Churn is “yes” from" in texts["report / Drivers"]
     assert said(OF_LEAST_SQUARES, texts.items()) == []

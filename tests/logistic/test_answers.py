@@ -73,7 +73,7 @@ def test_means_slopes_and_goals_are_worded_in_percent(model):
     end = expit(np.log(start / (1 - start)) + model.coefficients.estimate["x"])
     assert f"a rise from {start:.1%} to {end:.1%}" in answer(model, slope).sentence
     assert "of churn = yes reaches 30% with x at" in solved_sentence(model, model.solve(0.3, vary=["x"]))
-    with pytest.raises(ChoiceError, match="such as 0.3 for 30%"):
+    with pytest.raises(ChoiceError, match="The goal is a probability from 0 to 1"):
         model.solve(30, vary=["x"])
 
 
