@@ -30,6 +30,8 @@ lint: .venv/installed-dev
 # A peer without a wheel for this Python is left out of the table.
 benchmark: .venv/installed-dev
 	-$(BIN)/pip install --quiet --only-binary :all: -r requirements.txt -e '.[peers]'
+	# Without their pins, which would take pandas back a version.
+	-$(BIN)/pip install --quiet --no-deps statsforecast coreforecast utilsforecast fugue triad adagio six pytz
 	$(BIN)/python -m benchmarks
 
 screenshot: .venv/installed-dev

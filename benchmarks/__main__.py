@@ -1,8 +1,14 @@
-"""Every speed and memory figure, as a Markdown table: `python -m benchmarks [PART ...]`."""
+"""Every speed and memory figure, as a Markdown table: `python -m benchmarks [--alone] [PART ...]`.
+
+Each part runs first on the released commit, unless `--alone` is given.
+"""
 
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
+from benchmarks import released
 from benchmarks.timing import row
 
 PARTS = (
@@ -16,13 +22,36 @@ PARTS = (
     "profiler",
     "beyond_memory",
     "memory",
+    "series",
+    "starting",
     "features",
 )
 
-if unknown := set(sys.argv[1:]) - set(PARTS):
-    sys.exit(f"There is no part {unknown.pop()}; choose from {', '.join(PARTS)}.")
-row("Job", "Ours", "Beside", "Ratio", "Target")
-row(*["---"] * 5)
-# Each in a process of its own, so that one's memory does not slow the next.
-failed = [part for part in sys.argv[1:] or PARTS if subprocess.call([sys.executable, "-m", f"benchmarks.{part}"])]
-sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
+
+def run(part: str, release: Path | None) -> None:
+    """Print a part's rows, each beside the same job's figure in the released commit's folder."""
+    before = {job: figure for job, figure, *_ in released.rows_of(part, release, quiet=True)} if release else {}
+    for job, figure, *rest in released.rows_of(part, released.ROOT):
+        row(job, figure, *rest, released.beside(figure, before.get(job)) if release else "")
+
+
+def main(words: list[str]) -> str | int:
+    parts = [word for word in words if word != "--alone"]
+    if unknown := set(parts) - set(PARTS):
+        return f"There is no part {unknown.pop()}; choose from {', '.join(PARTS)}."
+    row("Job", "Ours", "Beside", "Ratio", "Target", "Released")
+    row(*["---"] * 6)
+    failed = []
+    with tempfile.TemporaryDirectory() as folder:
+        release = None if "--alone" in words else Path(folder)
+        if release:
+            released.export(release)
+        for part in parts or PARTS:
+            try:
+                run(part, release)
+            except subprocess.CalledProcessError:
+                failed.append(part)
+    return f"Failed: {', '.join(failed)}" if failed else 0
+
+
+sys.exit(main(sys.argv[1:]))

@@ -48,6 +48,9 @@ def categories() -> None:
     for job, work in JOBS.items():
         ours, plain = (best_of(4, partial(work, *each))[0] for each in zip(studies, frames, strict=True))
         within(f"{job}, with the categories", ours, "without", plain, None if "HC3" in job or "report" in job else 2.5)
+    matrix = frames[1].to_numpy()
+    ours = best_of(5, partial(JOBS["The fit"], None, frames[0]))[0]
+    within("The fit with the categories", ours, "a bare `A.T @ A`", best_of(7, lambda: matrix.T @ matrix)[0], 7)
     if has("polars_ols"):
         import polars as pl
         import polars_ols  # noqa: F401  (it registers `least_squares`)

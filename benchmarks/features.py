@@ -188,6 +188,10 @@ def _to_the_end(tab: Tab, button: Locator) -> None:
 FACES = {"python": in_python, "command": on_the_command_line, "app": in_the_app}
 
 
+def _target(job: str, shape: str) -> float | None:
+    return None if shape == "small" else {"Automatic model": 15, "Validate a search": 10}.get(job)
+
+
 def main(asked: set[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -199,7 +203,7 @@ def main(asked: set[str]) -> None:
             floor = timing.of_process(folder, f"import pandas; pandas.read_csv('{path.name}')", repeats=3)
             for face in [each for each in FACES if each in asked] or FACES:
                 for job, seconds in FACES[face](path):
-                    timing.within(f"{job}: {shape}, {face}", seconds, "reading it", floor)
+                    timing.within(f"{job}: {shape}, {face}", seconds, "reading it", floor, _target(job, shape))
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ def numbers() -> None:
         assert_allclose(p, expected, rtol=1e-6)
         faster(job, ours, "R `lm`", theirs)
     matrix = np.column_stack([np.ones(ROWS), frame])
-    within(job, ours, "a bare `A.T @ A`", best_of(7, lambda: matrix.T @ matrix)[0], 3)
+    within(job, ours, "a bare `A.T @ A`", best_of(7, lambda: matrix.T @ matrix)[0], 1.6)
 
     toggle, p = best_of(50, lambda: study.fit(terms[1:]).coefficients.p)
     theirs, expected = best_of(1, lambda: statsmodels_p_values(frame, terms[1:]))

@@ -37,6 +37,8 @@ class OutOfSample:
     """Whether each fold ran the search again."""
     search_failed: bool = False
     """Whether a search chose the terms, but had too few rows or clusters to run again without some."""
+    beyond_search: bool = False
+    """Whether the rows are some that the search never saw, so that it did not have to run again."""
     partial: bool = False
     """Whether only some of the rows took part, because all of them would take long."""
     unseen: dict[str, int] = field(default_factory=dict)
@@ -51,6 +53,8 @@ class OutOfSample:
     def method(self) -> str:
         """How the rows were left out, in a few words."""
         method = self.splitter.method(self.copies, self.folds.count if self.folds else None)
+        if self.beyond_search:
+            method = "leaving out rows that the search did not see"
         if self.horizon:
             method += f", up to {self.horizon} ahead"
         if self.searched:

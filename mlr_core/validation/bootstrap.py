@@ -20,10 +20,9 @@ from mlr_core.base.values import Positions
 from mlr_core.data import capabilities
 from mlr_core.data.splitting import Resample
 from mlr_core.model.fitting import TermPool
-from mlr_core.validation.replay import Replay
+from mlr_core.validation.replay import Replay, usual_runs
 from mlr_core.validation.term_estimates import significant_terms
 
-RESAMPLES = 100
 FIRM_SHARE = 0.8
 """A term of the model counts as stable if at least this share of the resamples agree."""
 _RIVAL_SHARE = 0.3
@@ -107,15 +106,15 @@ class _Run(NamedTuple):
 
 
 @one_blas_thread()
-def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
+def stability(study: Study, *, resamples: int | None = None) -> Stability:
     """Redo preparing and the search on bootstrap resamples of the training rows.
 
     Parameters
     ----------
     study : Study
         The study whose current model is tested.
-    resamples : int
-        The number of resamples.
+    resamples : int, optional
+        The number of resamples; by default 100, or 40 for a large table.
 
     Returns
     -------
@@ -136,6 +135,7 @@ def stability(study: Study, *, resamples: int = RESAMPLES) -> Stability:
     )
     if in_time and search and search.method == "auto":
         raise ChoiceError("A resample is no series, so the search for terms in time cannot be repeated on it.")
+    resamples = usual_runs(study) if resamples is None else resamples
     replay = Replay(study, "The bootstrap")
     resampler = study.splitter.resampler(replay.frame, replay.eligible)
     draws = (resampler.resample() for _ in range(resamples))

@@ -16,9 +16,7 @@ from mlr_core.base.errors import MlrError
 from mlr_core.base.parallel import one_blas_thread
 from mlr_core.data import capabilities
 from mlr_core.data.splitting import FOLDS, Folds
-from mlr_core.validation.bootstrap import RESAMPLES
-from mlr_core.validation.permutation import SHUFFLES
-from mlr_core.validation.replay import Replay
+from mlr_core.validation.replay import Replay, usual_runs
 from mlr_core.validation.sensitivity_analysis import other_choices
 from mlr_core.validation.term_estimates import significant_terms
 
@@ -53,11 +51,11 @@ class Cost:
 
     @property
     def stability(self) -> float:
-        return self._setup + RESAMPLES * self._run_with_tests
+        return self._setup + usual_runs(self.study) * self._run_with_tests
 
     @property
     def noise(self) -> float:
-        return self._setup + SHUFFLES * self._run_with_tests
+        return self.stability
 
     @property
     def confirmation(self) -> float:

@@ -145,7 +145,7 @@ def cross_validate(study: Study, *, folds: int | None = None) -> CrossValidation
         transformed=study.target.transform is not None,
         fitted=_accuracy_in_sample(replay),
         label=_label(result),
-        redone=tuple(_redone(replay)) if result.folds else (),
+        redone=tuple(_redone(replay, result)) if result.folds else (),
         by_hand=tuple(hand_choices(replay)),
         unseen=dict(unseen),
         fold_terms=result.fold_terms or (tuple(study.model.terms),),
@@ -164,17 +164,17 @@ def _notes(replay: Replay, result: OutOfSample) -> list[Note]:
 
 
 def _label(result: OutOfSample) -> str:
-    if result.folds is None:
+    if result.folds is None or result.beyond_search:
         return f"Measured by {result.method}"
     if result.partial:
         return f"{result.folds.label}, on {text.count(len(result.predictions), 'row')}"
     return result.folds.label
 
 
-def _redone(replay: Replay) -> Iterator[str]:
+def _redone(replay: Replay, result: OutOfSample) -> Iterator[str]:
     """Yield the steps before the fit that each fold learns again, in words."""
     yield from replay.study.prepared.learned
-    if replay.search:
+    if replay.search and result.searched:
         yield f"the search ({replay.search.stop})" if replay.search.stop else "the search"
 
 

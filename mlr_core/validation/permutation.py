@@ -21,10 +21,9 @@ from mlr_core.model.fitting import TermPool
 from mlr_core.model.fitting.factor import factor_of_rows
 from mlr_core.model.fitting.resampled import ShuffledFactors
 from mlr_core.validation.hand_choices import hand_choices, hand_notes
-from mlr_core.validation.replay import Replay
+from mlr_core.validation.replay import FEWER_RUNS, Replay, usual_runs
 from mlr_core.validation.term_estimates import significant_terms
 
-SHUFFLES = 100
 _SERIES_NOTE = Note(
     "Series that share a trend or a season look related however they are lined up; this baseline shows how much.",
     code="series",
@@ -83,7 +82,7 @@ class NoiseBaseline(Plotted):
         """The verdict in two sentences."""
         total = len(self.shuffles)
         who = "the same search finds" if self.searched else "the same terms include"
-        smallest_possible_p = 1 / (1 + SHUFFLES)
+        smallest_possible_p = 1 / (1 + max(total, FEWER_RUNS))
         beats_noise = self.p <= max(self.alpha, smallest_possible_p)
         verdict = "The model beats noise" if beats_noise else "Noise could have given this fit"
         r2 = f"{text.fixed(self.r2)} for {self.target.name}" if self.target.transform else text.fixed(self.r2)
@@ -95,15 +94,15 @@ class NoiseBaseline(Plotted):
 
 
 @one_blas_thread()
-def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
+def noise_baseline(study: Study, *, shuffles: int | None = None) -> NoiseBaseline:
     """Redo preparing, the search and the fit with the target shuffled among the training rows.
 
     Parameters
     ----------
     study : Study
         The study whose current model is tested.
-    shuffles : int
-        The number of shuffles.
+    shuffles : int, optional
+        The number of shuffles; by default 100, or 40 for a large table.
 
     Returns
     -------
@@ -120,6 +119,7 @@ def noise_baseline(study: Study, *, shuffles: int = SHUFFLES) -> NoiseBaseline:
     capabilities.require("resampling", study)
     if study.design.target_lags:
         raise ChoiceError("A shuffled target has no past of its own to lag; see the back-test instead.")
+    shuffles = usual_runs(study) if shuffles is None else shuffles
     replay = Replay(study, "The noise baseline")
     r2 = _explained_share(study.model)
     resampler = study.splitter.resampler(replay.frame, replay.eligible)

@@ -8,8 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, repeat
 
+import numpy as np
 import pandas as pd
 
+from mlr_core.analysis.advice import plain_recipe
+from mlr_core.analysis.advice.sample import MAX_ROWS, searched_rows
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.out_of_sample import OutOfSample, predictions_for
 from mlr_core.analysis.study import Study
@@ -34,6 +37,8 @@ _MOST_CELLS_IF_PREPARED = 2_000_000
 _MIN_ROWS_PER_COLUMN = 20
 _ENOUGH_HELD_OUT = 10_000
 """The automatic search is not repeated in further folds once this many independent rows have been predicted."""
+_ENOUGH_HELD_OUT_IF_WIDE = 2_000
+_MOST_HELD_OUT = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,8 @@ class Fold:
 def out_of_sample_by_refits(model: Model, splitter: Splitter) -> OutOfSample:
     """Repeat the preparing, search and fit behind a model in folds, on fewer rows where all would take long."""
     replay = Replay(Study.of_model(model), "Cross-validation", tests=False)
+    if replay.automatic and splitter.independent and (result := _beyond_the_search(replay, splitter)):
+        return result
     methods = {stage.method for stage in replay.search.stages} if replay.search else set()
     width = len(model.design.columns)
     most_cells = _MOST_CELLS if replay.can_skip_preparing else _MOST_CELLS_IF_PREPARED
@@ -59,9 +66,42 @@ def out_of_sample_by_refits(model: Model, splitter: Splitter) -> OutOfSample:
     folds = splitter.folds(replay.frame, rows, _FEWER_FOLDS if is_slow and len(rows) > _SMALL_TABLE_ROWS else FOLDS)
     fold_count = folds.count
     if "auto" in methods and splitter.independent:
-        fold_count = min(fold_count, -(-_ENOUGH_HELD_OUT * folds.count // len(rows)))
+        enough = _ENOUGH_HELD_OUT_IF_WIDE if width > _WIDE_COLUMNS else _ENOUGH_HELD_OUT
+        fold_count = min(fold_count, -(-enough * folds.count // len(rows)))
     result = in_folds(replay, splitter, folds, fold_count)
     return replace(result, partial=len(rows) < len(replay.eligible) or fold_count < folds.count)
+
+
+def _beyond_the_search(replay: Replay, splitter: Splitter) -> OutOfSample | None:
+    """Predict rows that the automatic search never saw, by its terms fitted to those that it did.
+
+    In a long table it sees only a sample, so it need not run again. The result is None if too few rows are left.
+    """
+    study = replay.study
+    if len(replay.eligible) < MAX_ROWS + _ENOUGH_HELD_OUT:
+        return None
+    assert replay.search is not None
+    plain = Study(study.table, recipe=plain_recipe(study.recipe, replay.search.keep))
+    is_seen = np.isin(replay.eligible, searched_rows(plain.prepared, plain.recipe))
+    units = splitter.units(replay.frame, replay.eligible)
+    has_seen_copy = np.bincount(units.of_row, is_seen)[units.of_row] > 0
+    held_out = splitter.subsample(replay.eligible[~has_seen_copy], _MOST_HELD_OUT)
+    if len(held_out) < _ENOUGH_HELD_OUT:
+        return None
+    training = replay.eligible[is_seen]
+    at = np.concatenate([held_out, training])
+    folds = Folds(at, np.repeat([0, 1], [len(held_out), len(training)]), 2, splitter.units(replay.frame, at))
+    model = Model.of(replay.pool_from_frame(replay.frame.take(training), replay.recipe.with_modelling(search=None)))
+    return OutOfSample(
+        predictions_for(model, replay.frame.take(held_out)).assign(fold=1),
+        splitter,
+        copies=units.copies,
+        folds=folds,
+        partial=True,
+        beyond_search=True,
+        unseen=_unseen_levels(replay, training, held_out),
+        fold_terms=(tuple(model.terms),),
+    )
 
 
 def model_of_sample(model: Model, sample: pd.DataFrame) -> Model:

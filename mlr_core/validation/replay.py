@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core import progress
+from mlr_core.analysis.advice import plain_recipe
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
@@ -32,6 +33,9 @@ from mlr_core.validation.term_estimates import term_log_p
 T = TypeVar("T")
 Result = TypeVar("Result")
 
+RUNS = 100
+FEWER_RUNS = 40
+_MOST_CELLS_FOR_ALL_RUNS = 1_000_000
 _METHODS_WITHOUT_P_VALUES = ("all", "correlation", "auto")
 
 
@@ -95,7 +99,12 @@ class Replay:
     def pool_from_frame(self, frame: pd.DataFrame, recipe: Recipe | None = None) -> TermPool:
         """Prepare some rows from the start, and return their candidate terms."""
         table = replace(self.study.table, frame=frame, source_digest=self.study.table.digest)
-        return Study(table, recipe=recipe or self.recipe)
+        return Study(table, recipe=recipe or self._recipe_to_prepare)
+
+    @cached_property
+    def _recipe_to_prepare(self) -> Recipe:
+        """The runs' recipe. The automatic search starts from the plain model, so its own terms need no preparing."""
+        return plain_recipe(self.recipe, self.search.keep) if self.search and self.automatic else self.recipe
 
     def pool_from_positions(self, at: Positions, factor: Factor | None = None) -> TermPool:
         """Return the candidate terms of the rows at these positions. Their factor, if given, saves a pass over them."""
@@ -225,6 +234,12 @@ class Replay:
         if self._searches_out_of_time:
             searches = text.count(self._searches_out_of_time, "search", "searches")
             yield Note(f"The time budget ran out in {searches}.", code="not_proven")
+
+
+def usual_runs(study: Study) -> int:
+    """How many resamples or shuffles are drawn unless the caller says: fewer where each takes long."""
+    is_large = study.factor.rows * len(study.design.columns) > _MOST_CELLS_FOR_ALL_RUNS
+    return FEWER_RUNS if is_large else RUNS
 
 
 def with_fixed_candidates(study: Study) -> Recipe:

@@ -53,6 +53,7 @@ class NestedValidation(Shown):
     """The RMSE of scikit-learn's HistGradientBoostingRegressor on its defaults; NaN for a very wide table."""
     rows: int
     folds: str
+    """The folds in words; '' where the search saw only a sample of the rows, and was tested on others."""
     cut_short: bool
     """Whether a fold's search ran out of time."""
     measure: str = "typical miss"
@@ -78,9 +79,10 @@ class NestedValidation(Shown):
     def method(self) -> str:
         late = " In some, its time ran out." if self.cut_short else ""
         figure = "RMSE" if self.measure == "typical miss" else self.measure.capitalize()
-        return (
-            f"{figure} over {text.count(self.rows, 'row')} in {self.folds}; the whole search ran again in each.{late}"
-        )
+        rows = f"{figure} over {text.count(self.rows, 'row')}"
+        if not self.folds:
+            return f"{rows} that the search did not see."
+        return f"{rows} in {self.folds}; the whole search ran again in each.{late}"
 
 
 def _gap(error: float, other_error: float, other: str) -> str:
@@ -118,7 +120,8 @@ def validate_search(plain: TermPool, model: Model) -> NestedValidation:
     plain_error, trees_error = (means if family.gives_probabilities else np.sqrt(means)).tolist()
     cut_short = any(note.code == "not_proven" for note in searched.troubles)
     error = model.prediction_error.figure
-    return NestedValidation(error, plain_error, trees_error, losses.shape[1], folds.label, cut_short, family.measure)
+    label = "" if searched.beyond_search else folds.label
+    return NestedValidation(error, plain_error, trees_error, losses.shape[1], label, cut_short, family.measure)
 
 
 def _plain_predictions(pool: TermPool, held_out: pd.DataFrame) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlr_core.base.values import Floats, Positions, numbers_of
 from mlr_core.choices import transforms
+from mlr_core.choices.recipe import Recipe
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Design, DesignColumn, Encoder, Prepared
 from mlr_core.data.preparing.bounds import open_bounds
@@ -21,6 +22,13 @@ MAX_ROWS = 30_000
 _MAX_CELLS = 6_000_000
 """A wide design gets fewer rows, so that its rows times its columns stay below this."""
 _MIN_SAMPLED_ROWS = 5_000
+
+
+def searched_rows(prepared: Prepared, recipe: Recipe) -> Positions:
+    """The rows that advice looks at, as positions in the table."""
+    in_use = prepared.rules.positions(capabilities.frame_for("advice", prepared.source))
+    max_rows = min(MAX_ROWS, max(_MAX_CELLS // len(prepared.design.columns), _MIN_SAMPLED_ROWS))
+    return Splitter.of(recipe).subsample(in_use, max_rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +49,7 @@ class SearchSample:
         frame = capabilities.frame_for("advice", pool.available_source)
         prepared = pool.prepared
         assert prepared is not None
-        max_rows = min(MAX_ROWS, max(_MAX_CELLS // len(pool.design.columns), _MIN_SAMPLED_ROWS))
-        positions = Splitter.of(pool.recipe).subsample(prepared.rules.positions(frame), max_rows)
-        return cls(pool, prepared, frame, positions)
+        return cls(pool, prepared, frame, searched_rows(prepared, pool.recipe))
 
     @property
     def design(self) -> Design:
