@@ -86,6 +86,13 @@ def test_with_more_columns_than_rows_the_switches_still_work(app, wide_frame):
     assert {"x0", "x1"} <= set(Board(app.click("Forward selection")).on)
 
 
+def test_a_column_that_tells_the_outcome_can_be_switched_off(app):
+    frame = PLAIN.assign(won=1 * (PLAIN.admin > PLAIN.admin.median()))
+    assert "“admin” separates the outcomes fully" in opened(app, frame, "won").sentence
+    flip(app, "admin", False)
+    assert app.workspace.study.model.family.gives_probabilities
+
+
 def test_rows_lost_to_a_term_that_is_off_are_offered_back(app):
     opened(app, PLAIN.assign(admin=PLAIN.admin.mask(PLAIN.index < 4)))
     flip(app, "admin", False)

@@ -18,7 +18,7 @@ from mlr_core.validation.remedies import Remedies
 from tests.crossing.drawing import draw_project
 from tests.crossing.test_routes import SEEDS, assert_close, predictions_of, rows_in_use
 
-for_each_seed = pytest.mark.parametrize("seed", SEEDS[:12])
+for_each_seed = pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
 
 
 @cache
@@ -27,7 +27,7 @@ def drawn(seed):
 
 
 def test_the_draws_cross_the_features():
-    models = [drawn(seed).model for seed in SEEDS[:12]]
+    models = [drawn(seed).model for seed in SEEDS[: len(SEEDS) // 2]]
     assert {model.family.name for model in models} == {"logistic", "linear"}
     assert any(model.separation for model in models)
     assert any(model.covariance.robust for model in models)
