@@ -16,6 +16,7 @@ from mlr_core.project import File, OpenProject, building, load_project
 from mlr_core.project.file import project_bytes
 from mlr_core.validation.remedies import Remedies
 from tests.crossing import drawing
+from tests.equation.engines import Python, assert_as_predicted, with_faults
 from tests.series.tables import stores, weekly
 
 SEEDS = range(8)
@@ -151,3 +152,13 @@ def test_the_report_takes_any_model_of_a_series(opened, tmp_path):
     words = (tmp_path / "report.md").read_text()
     assert "the forecast of" in words
     assert "nan" not in words.split()
+
+
+def test_the_exported_function_predicts_as_the_model_does_or_is_refused(opened):
+    model = opened.model
+    if model.looks_back:
+        with pytest.raises(MlrError, match="lags or carry-over"):
+            model.to_python()
+    else:
+        rows = with_faults(opened.table.frame[[source.column for source in model.own_design.inputs]], model)
+        assert_as_predicted(Python()(model, rows), model, rows)

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import sqlglot
 
@@ -15,7 +16,7 @@ from mlr_core.exports.equation.formulas import formula
 from mlr_core.exports.equation.tree import Tree
 from tests.equation.engines import assert_as_predicted, engine, in_calculators, in_r, with_faults  # noqa: F401
 from tests.exports import kinds_of_model
-from tests.exports.kinds_of_model import frame, study, yes_no
+from tests.exports.kinds_of_model import RANKED, frame, study, yes_no
 from tests.series.tables import monthly, weekly
 
 # ruff: noqa: F811
@@ -78,6 +79,12 @@ KINDS = {name: kinds_of_model.KINDS[name] for name in SHARED.split()} | {
     "coded_and_rescaled": coded_and_rescaled,
     "powers": lambda: study("y ~ I((x - 5)^-1) + I((z - 50)^0.5) + I(w^x) + I(x^7) + I(exp(x))", missing="mean"),
     "computed_date": lambda: study("y ~ month(due) + due", compute={"due": "max(day + x, day + 3)"}),
+    "bounded_ranks": lambda: study("y ~ size + shop + C(firm) + I(firm * x)", RANKED, bounded=True),
+    "blank_as_level": lambda: mlr.Study(
+        frame().assign(g=lambda data: data.g.mask(data.index % 7 == 0), firm=lambda data: data.firm.mask(data.z > 58)),
+        formula="y ~ g * h + C(firm) + I(g == 'west'):x",
+        recipe=mlr.Recipe().with_rule("g", missing="level").with_rule("firm", missing="level"),
+    ),
     "offsets": lambda: study("log(y) ~ x + g | firm + h", bounded=True),
     "separated": separated,
     "weeks": lambda: mlr.Study(weekly(), formula="sales ~ ns(trend(week), 2) + fourier(week, 2) + price", serial="ar1"),
@@ -170,6 +177,25 @@ def test_cells_of_other_types(engine):
     assert_as_predicted(engine(model, rows), model, rows)
     rows = rows.assign(x=["0.3", "five", ""], day="2020-02-29T10:30:00")
     assert_as_predicted(engine(model, rows), model, rows)
+
+
+def test_a_number_that_only_the_library_can_read_is_never_filled(engine):
+    model = study("y ~ holed + I(max(x, 3)) + I(is_blank(day) or w > 1)", missing="mean").model
+    rows = pd.DataFrame({"holed": ["50", "$1,200", "50", "50", "none"], "x": ["2", "2", "2,5", "2", None], "w": 2.0})
+    rows = rows.assign(day=["2020-01-01"] * 3 + ["2020-01-01" if engine.name == "postgresql" else "31/12/2020", None])
+    found = engine(model, rows)
+    assert np.isnan(found).tolist() == [False, True, True, engine.name != "postgresql", False]
+    assert_as_predicted(found[[0, 4]], model, rows.iloc[[0, 4]])
+
+
+def test_codes_stand_for_their_value_labels(engine, tmp_path):
+    data = frame()[["y", "x"]].assign(grade=np.resize([1.0, 2.0, 3.0], 120))
+    labels = {"grade": {1: "low", 2: "middle", 3: "high"}}
+    pyreadstat.write_sav(data, tmp_path / "survey.sav", variable_value_labels=labels)
+    model = mlr.Study(tmp_path / "survey.sav", "y").model
+    for grades in ([1.0, 3.0, 4.0], ["middle", "HIGH", "top"]):
+        rows = pd.DataFrame({"x": 2.0, "grade": grades})
+        assert_as_predicted(engine(model, rows), model, rows)
 
 
 def test_two_columns_with_the_same_unknown_text_are_equal(engine):

@@ -25,6 +25,7 @@ UNUSABLE = {
     "blank_level": ("plain", {"g": None}),
     "blank_number": ("plain", {"z": None}),
     "words_for_a_number": ("plain", {"x": "five"}),
+    "no_blank_though_unread": ("cleaned", {"holed": "1,5"}),
     "log_of_zero": ("transforms", {"x": 0}),
     "blank_date": ("dates", {"day": None}),
 }

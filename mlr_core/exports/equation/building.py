@@ -16,7 +16,7 @@ from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding, DesignColumn
 from mlr_core.exports.equation.columns import Columns
 from mlr_core.exports.equation.formulas import call, formula
-from mlr_core.exports.equation.tree import Node, Tree, labelled, needed_by
+from mlr_core.exports.equation.tree import READINGS, Node, Tree, labelled, needed_by
 from mlr_core.model.fitting import offsets
 
 _MOST_CANCELLING = 100
@@ -46,7 +46,10 @@ class Equation:
     @cached_property
     def fitted(self) -> Node:
         """The prediction on the scale that was fitted, held to any bounds."""
-        fitted = self.tree.call("finite", labelled(self.tree.sum(self._addends()), "sum of the terms"))
+        addends = list(self._addends())
+        guards = (self.columns.raw(name).legible for name in self._read_by(addends))
+        total = self.tree.sum([*addends, *(guard for guard in guards if not guard.is_constant)])
+        fitted = self.tree.call("finite", total)
         for function, bound in zip(("max", "min"), self._design.fitted_bounds, strict=True):
             if math.isfinite(bound):
                 fitted = call(self.tree, function, fitted, bound)
@@ -60,7 +63,10 @@ class Equation:
     @property
     def inputs(self) -> list[str]:
         """The columns that the prediction reads."""
-        read = {node.data for node in needed_by([self.prediction]) if isinstance(node.data, str)}
+        return self._read_by([self.prediction])
+
+    def _read_by(self, nodes: list[Node]) -> list[str]:
+        read = {node.data for node in needed_by(nodes) if node.operation in READINGS}
         return [source.column for source in self._design.inputs if source.column in read]
 
     def names_of(self, column: str) -> list[str]:
@@ -147,6 +153,7 @@ class Equation:
         tree = self.tree
         predictor = self.model.linear_predictor
         constants = [predictor.offset]
+        typical = 1.0 if self.model.family.gives_probabilities else abs(predictor.offset)
         groups: dict[_Group, dict[tuple[str, ...], float]] = defaultdict(dict)
         splines: dict[Variable, Floats] = {}
         kept_shifts: dict[_Group, float] = {}
@@ -160,22 +167,18 @@ class Equation:
                 splines.setdefault(coding.variable, np.zeros(coding.width))[numbers[0].basis - 1] = slope
             else:
                 groups[categories, numbers][tuple(level for _, level in column.parts if level is not None)] = slope
-                if not categories and abs(slope * shift) > _MOST_CANCELLING * abs(predictor.offset):
+                if not categories and abs(slope * shift) > _MOST_CANCELLING * typical:
                     kept_shifts[categories, numbers] = shift
                     continue
             constants.append(-slope * shift)
-        yield tree.of(math.fsum(constants))
+        yield labelled(tree.of(math.fsum(constants)), "intercept")
         for group, slopes in groups.items():
             categories, numbers = group
+            name = ":".join(part.name for part in (*categories, *numbers))
             values = self._product([self._factor(variable) for variable in numbers])
-            term = tree.call(
-                "*", self._by_levels(categories, slopes), tree.call("-", values, kept_shifts.get(group, 0))
-            )
-            yield (
-                labelled(term, f"effect of {':'.join(part.name for part in (*categories, *numbers))}")
-                if categories
-                else term
-            )
+            values = tree.call("-", values, kept_shifts.get(group, 0))
+            coefficient = labelled(self._by_levels(categories, slopes), f"coefficient of {name}")
+            yield tree.call("*", coefficient, values)
         for variable, weights in splines.items():
             yield labelled(self._spline(self._design.coding_of[variable], weights), f"effect of {variable.name}")
         for name, by_level in offsets.by_level(self.model).items():

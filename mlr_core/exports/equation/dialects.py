@@ -31,6 +31,7 @@ TEMPLATES = {
     "fill": "COALESCE(:a, :b)",
     "if_less": "CASE WHEN :a < :b THEN :c WHEN :a >= :b THEN :d END",
     "if_equal": "CASE WHEN :a = :b THEN :c WHEN :a <> :b THEN :d END",
+    "has_digit": "CASE WHEN REGEXP_REPLACE(:a, '[0-9]', '') <> :a THEN 1e0 ELSE 0e0 END",
     "same": "CASE WHEN :a = :b THEN 1e0 WHEN :a <> :b THEN 0e0 END",
 }
 
@@ -121,6 +122,7 @@ DIALECTS = {
             ),
             "text": "TRIM(:a) COLLATE BINARY",
             "digits": _SQLITE_NUMBER,
+            "has_digit": "CASE WHEN :a GLOB '*[0-9]*' THEN 1e0 ELSE 0e0 END",
             "folded": _FOLDED_WITHOUT_PATTERNS,
             "plus": TEMPLATES["plus"].replace("GREATEST", "MAX"),
         },
@@ -164,6 +166,7 @@ DIALECTS = {
             "text": "TRIM(CAST(:a AS NVARCHAR(MAX))) COLLATE Latin1_General_BIN2",
             "digits": "TRY_CAST(NULLIF(:a, '') AS FLOAT)",
             "folded": _FOLDED_WITHOUT_PATTERNS,
+            "has_digit": "CASE WHEN :a LIKE '%[0-9]%' THEN 1e0 ELSE 0e0 END",
             "nearest": "ROUND(:a, 0)",
             "plus": f"ROUND((:a + :b) * {_SCALE}, 0) / {_SCALE}",
         },

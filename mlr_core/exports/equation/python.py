@@ -32,6 +32,7 @@ _TEMPLATES = {
     "piece": "(0 * {0} + sum(edge <= {0} for edge in {data}))",
     "folded": "folded({0})",
     "digits": "number({0})",
+    "has_digit": 'float(any(map(str.isdigit, {0} or "")))',
     "same": "(math.nan if None in ({0}, {1}) else float({0} == {1}))",
 }
 _HELPERS = {

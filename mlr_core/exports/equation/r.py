@@ -30,6 +30,7 @@ _TEMPLATES = {
     "match": "lookup({0}, {data})",
     "piece": "findInterval({0}, {data})",
     "digits": "number({0})",
+    "has_digit": 'as.numeric(grepl("[0-9]", {0}))',
     "same": "as.numeric({0} == {1})",
 }
 _HELPERS = {

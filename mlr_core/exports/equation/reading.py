@@ -12,6 +12,7 @@ import numpy as np
 from mlr_core.analysis.model import Model
 from mlr_core.base.text import spelling_key
 from mlr_core.base.values import BLANK_LEVEL, LEVEL_DIGITS, MIN_LEVEL_DECIMALS, Labels, level_key
+from mlr_core.data.preparing.computing import made_from
 from mlr_core.exports.equation.formulas import formula, near
 from mlr_core.exports.equation.tree import Node, Tree, labelled
 from mlr_core.questions.cases import numbers_in
@@ -126,6 +127,26 @@ class RawColumn:
         for code in self._missing_codes:
             values = formula(tree, "if_equal(x, y, blank, x)", values, code)
         return tree.call("*", values, self._scale)
+
+    @cached_property
+    def legible(self) -> Node:
+        """0, or a blank where a cell such as $1,200 may hold a value that only the library's reader can make out.
+
+        Such a cell must not pass for a blank where the model predicts in spite of one.
+        """
+        tree = self._tree
+        design = self._design
+        made = made_from(self._name, design.definitions)
+        readers = [design.definition_of[name] for name in made]
+        is_filled = any(
+            design.input_of[name].fill is not None for name in (self._name, *made) if name in design.input_of
+        )
+        allows_blanks = is_filled or any(each.fills or each.tolerates_blanks for each in readers)
+        if self.kind not in ("number", "date") or not allows_blanks:
+            return tree.of(0.0)
+        value = tree.read(self.kind, self._name)
+        legible = formula(tree, "fill(0 * x, if_equal(has_digit(y), 0, 0, blank))", value, self.text)
+        return labelled(legible, f"{self._name}: can be read")
 
     @property
     def text(self) -> Node:

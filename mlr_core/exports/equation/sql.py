@@ -22,6 +22,8 @@ _PREFIX = "mlr_"
 _PLACEHOLDERS = "abcd"
 _MOST_NAMED_READINGS = 300
 """A wider model reads each column where it is used, since a SELECT can have only so many columns."""
+_LAYERS_PLANNED_AT_ONCE = 20
+"""PostgreSQL's time to plan a chain grows with the cube of its length, so a long one is cut by materialising layers."""
 
 Layer = dict[str, exp.Expr]
 """The steps that need only earlier layers, by name."""
@@ -204,7 +206,8 @@ class _Query:
             query = _select([*map(exp.column, self._carried(place)), *_aliased(layer)], earlier)
             # An offset keeps the database from copying each step into all that read it, which grows exponentially.
             query.limit(1, copy=False).offset(0, copy=False)
-            steps.append(exp.CTE(this=query, alias=_alias(_layer_name(place))))
+            is_kept = self._dialect.sqlglot == "postgres" and (place + 1) % _LAYERS_PLANNED_AT_ONCE == 0
+            steps.append(exp.CTE(this=query, alias=_alias(_layer_name(place)), materialized=is_kept or None))
             earlier = exp.Table(this=exp.to_identifier(_layer_name(place)))
         return exp.Subquery(this=_select([self._result], earlier, steps))
 

@@ -1,7 +1,7 @@
 """The few operations that an equation is made of, and what each one means.
 
 A value is a finite number, a text or a blank. An operation gives a blank where it does not exist, as for the root of
-−1, and where an argument is blank. The exceptions are `fill`, and the branch that `if_less` or `if_equal` passes over.
+−1, and where an argument is blank. The exceptions are `fill`, `has_digit`, and the branch that a choice passes over.
 """
 
 import math
@@ -54,6 +54,7 @@ MEANINGS: dict[str, Callable[..., Any]] = {
     # These take texts. A blank text is None.
     "folded": lambda text: None if text is None else spelling_key(text),
     "digits": lambda text: key if text and isinstance(key := level_key(text), float) else math.nan,
+    "has_digit": lambda text: float(any(letter in "0123456789" for letter in text or "")),  # 0 for a blank
     "same": lambda a, b: math.nan if a is None or b is None else float(a == b),
 }
 """Each operation on single values, but for the `READINGS` and those with a table: `lookup`, `match` and `piece`."""
@@ -140,7 +141,7 @@ class Tree:
         while len(addends) > MOST_ADDENDS:
             starts = range(0, len(addends), MOST_ADDENDS)
             addends = [self.sum(addends[start : start + MOST_ADDENDS]) for start in starts]
-        return addends[0] if len(addends) == 1 else labelled(self.call("sum", *addends), "sum")
+        return addends[0] if len(addends) == 1 else labelled(self.call("sum", *addends), "sum of terms")
 
     def lookup(self, key: Node, table: Mapping[float, float]) -> Node:
         """The table's entry for a number; blank if it has none."""

@@ -316,6 +316,9 @@ class Calculator:
             mark = f'IF({self._out_of_range_test(source)},"{BEYOND}"," ")'
             if source.fill not in (None, BLANK_LEVEL):
                 mark = f'IF({self.formulas.is_blank(source.column)},"{FILLED}",{mark})'
+            legible = self.equation.columns.raw(source.column).legible
+            if not legible.is_constant:
+                unusable = f"OR({unusable},ISERROR({self.formulas.cells.cell(legible)}))"
             mark = f'IF({unusable},"{_PROMPTS[source.kind]}",{mark})'
         else:
             mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'

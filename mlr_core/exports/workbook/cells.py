@@ -27,7 +27,7 @@ _SERIAL_OF_TEXT = (
 _SERIAL = f"IF(ISNUMBER({{0}}),IF({{0}}>={_FIRST_TRUE_SERIAL},{{0}},NA()),{_SERIAL_OF_TEXT})"
 _LOWERED = "LOWER(TRIM({0}))"
 _TEMPLATES = {
-    "number": 'IF(ISNUMBER({0}),{0},IF(TRIM({0})="",NA(),_xlfn.NUMBERVALUE({0},".",",")))',
+    "number": "IF(ISNUMBER({0}),{0},NA())",
     "date": f"ROUND(({_SERIAL}-{_SERIAL_OF_1970})*{MILLISECONDS_A_DAY},0)/{MILLISECONDS_A_DAY}",
     "text": 'IF({0}="",NA(),{0}&"")',
     **{symbol: f"{{0}}{symbol}{{1}}" for symbol in "+-*/"},
@@ -42,7 +42,8 @@ _TEMPLATES = {
     "if_less": "IF({0}<{1},{2},{3})",
     "if_equal": "IF({0}={1},{2},{3})",
     "folded": f'LEFT({_LOWERED},LEN({_LOWERED})-IF(RIGHT({_LOWERED})=".",1,0))',
-    "digits": 'IF(TRIM({0})="",NA(),_xlfn.NUMBERVALUE({0},".",","))',
+    "digits": 'IF(TRIM({0})="",NA(),_xlfn.NUMBERVALUE({0},".","_"))',  # with no mark for thousands
+    "has_digit": "IF(SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{0})))>0,1,0)",
     "same": "IF(EXACT({0},{1}),1,0)",
     # A plain MATCH would ignore case, and take * and ? for wildcards.
     "match": "INDEX({entries},MATCH(TRUE,EXACT({keys},{0}),0))+0*LEN({0})",
@@ -60,7 +61,7 @@ class EquationCells:
         self._inputs = inputs
         self._code: dict[Node, str] = {}
         self._values: dict[Node, Any] = {}
-        self._written: set[Node] = set()
+        self._addresses: dict[Node, str] = {}
 
     def cell(self, node: Node, name: str = "") -> str:
         """The address of the cell that holds a node's value. It is written first, after all that it needs."""
@@ -73,7 +74,7 @@ class EquationCells:
         return self._write(node, name)
 
     def is_written(self, node: Node) -> bool:
-        return node in self._written
+        return node in self._addresses
 
     def value(self, node: Node) -> float:
         """What the cell of a number holds for the typical case."""
@@ -81,18 +82,18 @@ class EquationCells:
         return float(self._values[node])
 
     def _write(self, node: Node, name: str = "") -> str:
-        if node not in self._written:
+        """Give a node a cell, unless it has one, and return its address."""
+        if node not in self._addresses:
             value = self._values[node]
-            is_number = node.operation == "constant"
-            name = name or node.label or ("Constant" if is_number else "Step")
-            self._code[node] = self._sheets.line(
-                name,
-                None if is_number else self._code[node],
+            self._addresses[node] = self._sheets.line(
+                name or node.label or _description(node),
+                None if node.operation == "constant" else self._code[node],
                 math.nan if value is None else value,
                 array=node.operation == "match",
             )
-            self._written.add(node)
-        return self._code[node]
+            if not node.is_constant or len(self._code[node]) > _LONGEST_CONSTANT:
+                self._code[node] = self._addresses[node]
+        return self._addresses[node]
 
     def _value(self, node: Node) -> Any:
         if node.operation not in READINGS:
@@ -110,25 +111,48 @@ class EquationCells:
     def _formula(self, node: Node) -> str:
         """One operation's formula, over the code of its arguments."""
         if node.operation in READINGS:
-            return (
-                _TEMPLATES[node.operation].format(self._inputs[node.data][0]) if node.data in self._inputs else "NA()"
-            )
+            return self._reading(node)
         arguments = []
         for place, argument in enumerate(node.arguments):
             if _TEMPLATES.get(node.operation, "").count(f"{{{place}}}") > 1 and not argument.is_constant:
                 self._write(argument)
-            is_bare = argument in self._written or not needs_brackets(node, place)
+            is_bare = self._code[argument] == self._addresses.get(argument) or not needs_brackets(node, place)
             arguments.append(self._code[argument] if is_bare else f"({self._code[argument]})")
         return _spelled(node, arguments, **self._table(node))
+
+    def _reading(self, node: Node) -> str:
+        """The formula that reads an input's cell. That of a category holds text, even if its levels are numbers."""
+        if node.data not in self._inputs:
+            return "NA()"
+        cell, source = self._inputs[node.data]
+        formula = _TEMPLATES[node.operation].format(cell)
+        if node.operation == "number" and source.kind == "category":
+            return f"IFERROR({formula},{_TEMPLATES['digits'].format(cell)})"
+        return formula
 
     def _table(self, node: Node) -> dict[str, str]:
         """Write the table of a node that has one, and return the ranges of its keys and its entries."""
         if node.operation not in ("match", "lookup", "piece"):
             return {}
         pairs = [(edge, at) for at, edge in enumerate(node.data, 1)] if node.operation == "piece" else node.data
-        title = next((part.label for part in (node, *node.arguments, *node.arguments[0].arguments) if part.label), "")
-        keys, entries = self._sheets.listed(title, pairs)
+        keys, entries = self._sheets.listed(node.label or _subject(node), pairs)
         return {"keys": keys, "entries": entries}
+
+
+def _subject(node: Node) -> str:
+    """The label of the nearest value that a node is made from; '' if none has one."""
+    nearest = list(node.arguments)
+    for part in nearest:
+        if part.label:
+            return part.label
+        nearest += part.arguments
+    return ""
+
+
+def _description(node: Node) -> str:
+    """A name for the cell of a node that has no label."""
+    step = {"constant": "constant", "folded": "in lower case", "match": "looked up"}.get(node.operation, "a step")
+    return ": ".join(filter(None, [_subject(node), step]))
 
 
 def _spelled(node: Node, arguments: list[str], **table: str) -> str:
