@@ -2,7 +2,6 @@
 
 import io
 import os
-import pwd
 import runpy
 import shutil
 import sqlite3
@@ -37,9 +36,8 @@ def postgresql_server():
     with tempfile.TemporaryDirectory(prefix="pg") as folder:
         as_user = {}
         if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-            as_user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            shutil.chown(folder, "nobody")
+            as_user = {"user": "nobody"}
         run = partial(subprocess.run, check=True, capture_output=True, cwd=folder, **as_user)
         run([programs / "initdb", "-D", "data", "-U", "tests", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"])
         options = f"-c listen_addresses='' -c unix_socket_directories='{folder}' -c port=5432 -c fsync=off"

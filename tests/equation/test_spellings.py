@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -14,7 +15,7 @@ from mlr_core.choices.recipe import Reading
 from mlr_core.exports.equation import DIALECTS
 from mlr_core.exports.equation.formulas import formula
 from mlr_core.exports.equation.tree import Tree
-from tests.equation.engines import assert_as_predicted, engine, in_calculators, in_r, with_faults  # noqa: F401
+from tests.equation.engines import assert_as_predicted, engine, in_calculators, in_r, postgresql_server, with_faults  # noqa: F401
 from tests.exports import kinds_of_model
 from tests.exports.kinds_of_model import RANKED, frame, study, yes_no
 from tests.series.tables import monthly, weekly
@@ -232,3 +233,16 @@ def test_a_transforms_equation_is_its_function(function):
     if function.name in transforms.FOR_TARGET:
         small = np.linspace(-3, 3, 7)
         np.testing.assert_allclose(through(function.inverse_equation, small), function.invert(small), 1e-12)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", pytest.param("postgresql", marks=pytest.mark.needs("postgres"))])
+def test_a_databases_own_types(dialect):
+    model = study("y ~ x + z + g + C(firm) + month(day) + day").model
+    row = {"x": 2.5, "z": 40, "g": "west", "firm": 3, "day": pd.Timestamp("2020-02-29")}
+    with duckdb.connect() if dialect == "duckdb" else postgresql_server() as database:
+        database.execute("CREATE TYPE region AS ENUM ('west', 'east')")
+        database.execute("CREATE TABLE new_rows (x DECIMAL(9, 3), z SMALLINT, g region, firm DECIMAL(4, 1), day DATE)")
+        database.execute("INSERT INTO new_rows VALUES (2.5, 40, 'west', 3, '2020-02-29')")
+        database.execute(f"CREATE VIEW scored AS {model.to_sql(dialect=dialect, allow_rare_rows=True)}")
+        [[found]] = database.execute("SELECT predicted FROM scored").fetchall()
+    assert found == pytest.approx(model.predict(row).predicted[0], rel=1e-12)

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from mlr_core.base.errors import ChoiceError
-from mlr_core.exports.scripts import ScriptTable, python_script, r_script
-from tests.exports.kinds_of_model import KINDS, NAMES, model_of, study
+from mlr_core.exports.scripts import ScriptTable, python_script, r_script, script_files
+from tests.exports.kinds_of_model import KINDS, NAMES, model_of, study, yes_no
 
 needs_r = pytest.mark.needs("Rscript")
 RUN_ALL = """
@@ -112,3 +112,12 @@ def test_no_cell_of_the_table_is_a_formula():
 def test_an_empty_model_is_refused():
     with pytest.raises(ChoiceError, match="nothing to fit"):
         ScriptTable(study("y ~ x - 1").fit([]))
+
+
+def test_one_script_fits_several_logistic_models(tmp_path):
+    models = {"Small": yes_no("churn ~ x").model, "Large": yes_no("churn ~ x + g", se="hc1").model}
+    for name, content in script_files(models, "both.py", ".py").items():
+        (tmp_path / name).write_bytes(content)
+    found = runpy.run_path(str(tmp_path / "both.py"))["models"]
+    for name, model in models.items():
+        np.testing.assert_allclose(found[name].effect, model.estimates, rtol=1e-6)
