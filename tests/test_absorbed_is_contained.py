@@ -23,6 +23,7 @@ NAME_THE_CHOICE = {
     "mlr_core/project/building.py": "the | of a formula typed in the app",
     "mlr_core/project/term_edits.py": "the menu items",
     "mlr_app/views/preprocess/column_card.py": "the switch on a column's card",
+    "mlr_app/components/event.py": "the switch to a line, which the choice takes away",
     "mlr_core/exports/scripts/fixed_effects.py": "the calls of fixest and pyfixest",
     "mlr_core/exports/scripts/table.py": "the columns that those calls read",
     "mlr_core/exports/scripts/python.py": "the choice of library",
