@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
     from mlr_core.model.printing.document import Table
 
-_UNLIMITED_WIDTH = 1_000_000
-
 
 def print_json(result: Mapping[str, Any]) -> None:
     print(json_text(result))
@@ -43,26 +41,25 @@ def _as_builtin_types(value: Any) -> Any:
 
 def print_table(title: str, table: "Table | pd.DataFrame") -> None:
     """Print a table under its title. A frame must hold finished text, and its index is not printed."""
-    import rich.console
-    import rich.table
-    import rich.text
-
     from mlr_core.model.printing.document import Table
 
-    def plain(cell: str) -> rich.text.Text:
-        return rich.text.Text(text.for_terminal(cell))  # a bare string would be read as markup
-
     table = table if isinstance(table, Table) else Table.of_texts(table)
-    drawn = rich.table.Table(box=None, padding=(0, 0, 0, 2))
-    for heading, column in zip(table.headings, table.columns, strict=True):
-        drawn.add_column(plain(heading), justify=column.side, no_wrap=True)
-    for row in table.rows:
-        drawn.add_row(*map(plain, row))
-    # A number that is wrapped or cut is misread, so a wide table runs past the terminal's edge instead.
-    console = rich.console.Console(width=_UNLIMITED_WIDTH, color_system=None)
+    columns = [_padded([column.heading, *column.texts], column.side) for column in table.columns]
     print_heading(title)
-    for line in console.render_lines(drawn, pad=False):
-        print("".join(segment.text for segment in line).rstrip())
+    # A number that is wrapped or cut is misread, so a wide table runs past the terminal's edge instead.
+    for cells in zip(*columns, strict=True):
+        print(f"  {'  '.join(cells)}".rstrip())
+
+
+def _padded(cells: list[str], side: str) -> list[str]:
+    """Return a column's cells, equally wide on a terminal and set against its "left" or "right" side."""
+    from rich.cells import cell_len
+
+    plain = [text.for_terminal(cell) for cell in cells]
+    widths = [cell_len(cell) for cell in plain]
+    widest = max(widths)
+    gaps = (" " * (widest - width) for width in widths)
+    return [cell + gap if side == "left" else gap + cell for cell, gap in zip(plain, gaps, strict=True)]
 
 
 def print_heading(title: str) -> None:

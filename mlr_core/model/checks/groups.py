@@ -28,6 +28,8 @@ from mlr_core.model.fitting.clustering import group_exposure
 GROWTH = Sizes(slight=1.1, plain=1.5, glaring=math.inf)
 """The standard error that allows for the groups, over the one that does not."""
 FEWEST_GROUPS = 10
+_CHANCE_TIES = 0.1
+"""Up to this share of a column of decimals may tie by rounding alone."""
 _MAX_P = 0.05
 _MIN_CORRELATION_FOR_MEAN = 0.1
 """Large groups make the error of the overall mean grow on a trifle, so that counts only from this correlation."""
@@ -171,7 +173,7 @@ def _codes_if_grouped(cells: pd.Series) -> Positions | None:
     if cells.dtype.kind == "f":
         values = cells.to_numpy()
         ordered = np.sort(values)
-        if np.count_nonzero(ordered[1:] == ordered[:-1]) < FEWEST_GROUPS:
+        if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(FEWEST_GROUPS, _CHANCE_TIES * len(values)):
             return None
         codes, _ = pd.factorize(values, sort=True)
     else:
