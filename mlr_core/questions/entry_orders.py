@@ -5,7 +5,7 @@ gives the error. "Term" here stands for whatever enters.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -90,12 +90,30 @@ def _over_all_orders(entry: Entry, needs: Sequence[list[int]]) -> Floats:
             if after != before and has_its_parts:
                 steps.append((before, term, after))
                 ways_to[after] += ways_to[before]
-    r2 = {mask: entry.in_order([term for term in terms if mask >> term & 1]).sum() for mask in ways_to if mask}
+    r2 = _r2_of_sets(entry, ways_to.keys(), len(needs))
     shares = np.zeros(len(terms))
     for before, term, after in reversed(steps):
         ways_from[before] += ways_from[after]
-        shares[term] += ways_to[before] * ways_from[after] * (r2[after] - r2.get(before, 0.0))
+        shares[term] += ways_to[before] * ways_from[after] * (r2[after] - r2[before])
     return np.asarray(shares.clip(min=0) / ways_from[0])
+
+
+def _r2_of_sets(entry: Entry, masks: Collection[int], count: int) -> dict[int, float]:
+    """The R² of each set of terms. One order gives that of all its beginnings, so each is led through unknown sets."""
+    r2 = {0: 0.0}
+    for mask in sorted(masks, key=int.bit_count):
+        if mask in r2:
+            continue
+        order = [term for term in range(count) if mask >> term & 1]
+        chain = [mask]
+        for term in reversed(range(count)):
+            larger = chain[-1] | 1 << term
+            if larger != chain[-1] and larger not in r2 and larger in masks:
+                order.append(term)
+                chain.append(larger)
+        totals = entry.in_order(order)[order].cumsum()
+        r2.update(zip(chain, totals[-len(chain) :].tolist(), strict=True))
+    return r2
 
 
 def _random_orders(needs: Sequence[list[int]], rounds: int, turns: int) -> Iterator[list[int]]:

@@ -128,7 +128,8 @@ def _described(fit: FitResult, source: Input) -> Input:
 
 def _plain_codings(fit: FitResult, column: str) -> Iterator[Coding]:
     """The model's codings of a column itself, not those of a part of a date."""
-    return (each for each in fit.own_design.codings if each.variable.source == Variable(column=column))
+    of_column = (each for each in fit.own_design.codings if each.variable.column == column)
+    return (each for each in of_column if each.variable.source.transform is None)
 
 
 def category_input(fit: FitResult, category: Variable) -> Input:

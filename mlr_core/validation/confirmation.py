@@ -12,6 +12,7 @@ from mlr_core.base.errors import ChoiceError, DataError, TooFewRowsError
 from mlr_core.base.notes import Note
 from mlr_core.base.public import Shown
 from mlr_core.base.values import numbers_of
+from mlr_core.choices.recipe.digest import digest_of
 from mlr_core.data import capabilities
 from mlr_core.data.preparing import Coding, Design, Encoder, Prepared
 from mlr_core.data.preparing.encoding import coded_values
@@ -172,7 +173,7 @@ def _why_spoiled(study: Study) -> str | None:
     modelling = study.recipe.modelling
     if modelling.confirmed == holding_out.SWITCHED_BEFORE_SPLIT:
         return "terms were switched by hand before these rows were held out, so the rows had a say"
-    if modelling.confirmed not in (None, holding_out.digest_of(study.recipe)):
+    if modelling.confirmed not in (None, digest_of(study.recipe)):
         return "the model or the split was changed after held-out p-values had been seen"
     replay = Replay(study, "Confirmation", tests=False)
     if not modelling.by_hand and replay.chosen_terms(study) != study.current_terms:

@@ -1,10 +1,9 @@
 """Holding rows out. They give valid p-values once, so the choices under which they were first seen are recorded."""
 
-import hashlib
-
 from mlr_core.analysis.searching import search
 from mlr_core.analysis.study import Study
 from mlr_core.choices.recipe import Recipe
+from mlr_core.choices.recipe.digest import digest_of
 from mlr_core.data.splitting import Splitter
 
 TEST_SHARE = 0.2
@@ -23,16 +22,6 @@ def resplit(study: Study, share: float | None, *, keep_hand_switches: bool = Fal
     if choices.search is None or (keep_hand_switches and choices.by_hand):
         return recipe
     return search(study.with_recipe(recipe), choices.search, survey=False).recipe
-
-
-def digest_of(recipe: Recipe) -> str:
-    """Hash every choice that can move a held-out p-value, the seed and the test share included."""
-    model = recipe.modelling
-    choices = (sorted(model.off), model.intercept, model.each_dummy, model.se, model.lags)
-    # Saved files hold digests from before copies could be dropped.
-    preparing = recipe.preparing.model_dump_json(exclude={"copies"} if recipe.preparing.copies == "keep" else None)
-    described = f"{recipe.reading.model_dump_json()}{preparing}{choices}"
-    return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
 def after_look(recipe: Recipe) -> Recipe:

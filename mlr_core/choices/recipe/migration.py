@@ -2,10 +2,18 @@
 
 from mlr_core.choices.expressions.migration import keeping_its_meaning
 from mlr_core.choices.recipe import Recipe
+from mlr_core.choices.recipe.digest import digest_of
 
 
 def from_version_0_2(recipe: Recipe) -> Recipe:
-    """A recipe of model format 1 or 2, or of project format 1. Those filled a computed column on its own."""
+    """A recipe of model format 1 or 2, or of project format 1. A look at its held-out rows stays a first look."""
+    migrated = _with_same_meaning(recipe)
+    is_first_look = recipe.modelling.confirmed == digest_of(recipe, as_in_file=True)
+    return migrated.with_modelling(confirmed=digest_of(migrated)) if is_first_look else migrated
+
+
+def _with_same_meaning(recipe: Recipe) -> Recipe:
+    """Those versions found no order, had one family, and filled a computed column on its own."""
     recipe = _with_expressions_kept(recipe).but(reading=recipe.reading.but(first_edition=True))
     recipe = recipe.with_preparing(find_order=False)
     recipe = recipe.with_preparing(family="linear")  # also of a target of 0 and 1
