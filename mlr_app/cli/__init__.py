@@ -31,7 +31,7 @@ from mlr_core.base.errors import MlrError
 # Exit codes.
 REFUSED = 2
 INTERRUPTED = 130
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+_SECONDS_WITHOUT_COLLECTING = 1.0
 
 regress = cyclopts.App(
     name="regress",
@@ -59,8 +59,11 @@ for position, command in enumerate(_COMMANDS):
 
 def run() -> int:
     """The entry point of the installed command."""
-    # Imports make many lasting objects. At the usual rate the collector would visit them again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # The first second goes on imports, whose lasting objects the collector would visit again and again.
+    gc.disable()
+    collecting = threading.Timer(_SECONDS_WITHOUT_COLLECTING, gc.enable)
+    collecting.daemon = True
+    collecting.start()
     try:
         return main()
     finally:
