@@ -9,6 +9,7 @@ from mlr_app import browser_code, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.store import OtherTab
 from mlr_app.state.workspace import Workspace
+from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.data.preparing.ledger import RowCounts
 from mlr_core.project import ENDING, project_bytes
@@ -103,7 +104,7 @@ def _status_html(workspace: Workspace) -> str:
     table, study = workspace.table, workspace.study
     if table is None and study and workspace.file:
         rows = f"{study.factor.rows:,} rows, not opened"
-        facts = {"Saved model": workspace.file.name, "Target": study.target.name, "Fitted on": rows}
+        facts = {"Saved model": workspace.file.name, "Target": _target_in_words(study), "Fitted on": rows}
     elif table is None:
         facts = {"Data": "None yet"}
     elif study is None:
@@ -113,9 +114,19 @@ def _status_html(workspace: Workspace) -> str:
             "Rows read": f"{len(table.frame):,}",
         }
     else:
-        facts = {"Data": table.name, "Target": study.target.name, "Rows in use": _rows_in_words(study.prepared.counts)}
+        facts = {
+            "Data": table.name,
+            "Target": _target_in_words(study),
+            "Rows in use": _rows_in_words(study.prepared.counts),
+        }
     items = "".join(f"<dt>{name}</dt><dd>{html.escape(value)}</dd>" for name, value in facts.items())
     return f'<dl class="mlr-status">{items}</dl>'
+
+
+def _target_in_words(study: Study) -> str:
+    """Return the target's name, with its event if it has one."""
+    event = study.design.event
+    return study.target.name if event is None else f"{event.column} = {event.level}"
 
 
 def _rows_in_words(counts: RowCounts) -> str:

@@ -38,7 +38,12 @@ def test_the_example_of_reading_runs(tmp_path):
 
 @pytest.mark.parametrize(
     ("page", "written"),
-    [("reports.md", "report.docx"), ("comparing.md", "table.docx"), ("papers.md", "mediation.docx")],
+    [
+        ("reports.md", "report.docx"),
+        ("comparing.md", "table.docx"),
+        ("papers.md", "mediation.docx"),
+        ("yes-no.md", "churn.docx"),
+    ],
 )
 def test_the_examples_of_handing_over_run(page, written, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

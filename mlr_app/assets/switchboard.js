@@ -1,8 +1,8 @@
 // The live table of terms. Python sends finished text; it is only ever set as textContent.
 // Rows are updated in place, which keeps the focus and the scroll position.
 
-const BRIEF_CELLS = ["name", "p", "robust", "moved"];
-const CELLS = [...BRIEF_CELLS, "note", "estimate", "se", "interval", "vif"];
+const BRIEF_CELLS = ["name", "se", "p", "robust", "moved"];
+const CELLS = [...BRIEF_CELLS, "note", "estimate", "interval", "vif"];
 const FITS_ON_SCREEN = 13;
 const FITS_IN_TWO_COLUMNS = 36;
 const FITS_IN_THREE_COLUMNS = 57;

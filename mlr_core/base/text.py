@@ -81,6 +81,17 @@ def fixed(value: float | None, decimals: int = 3, signed: bool = False) -> str:
     return f"+{digits}" if signed else digits
 
 
+def ratio(value: float | None, digits: int = 4) -> str:
+    """A ratio such as an odds ratio. Near 1 it has the decimals that show two digits of its distance from 1.
+
+    >>> ratio(2.3456), ratio(1.001634), ratio(0.99999961), ratio(1.0)
+    ('2.346', '1.0016', '1', '1')
+    """
+    if value is None or not 1e-6 < abs(value - 1) < 0.1:
+        return number(value, digits)
+    return fixed(value, max(digits - 1, 1 - math.floor(math.log10(abs(value - 1)))))
+
+
 def p_value(value: float | None) -> str:
     """A p-value to three decimals, or '< 0.001'."""
     return "< 0.001" if value is not None and value < 0.001 else fixed(value)

@@ -22,7 +22,7 @@ def calibration_of(compared: pd.DataFrame, event: str, height: int = 340) -> go.
     bands = int(np.clip(len(rows) // _FEWEST_BAND_ROWS, 1, BANDS))
     table = reliability(rows.actual.to_numpy(), rows.predicted.to_numpy(), bands=bands)
     chart = calibration_chart(table, event, height).chart
-    return theme.subtitle(chart, "Each whisker should cross the line.").update_layout(margin_t=62)
+    return theme.subtitle(chart, "Each whisker should cross the line.").update_layout(margin_t=70)
 
 
 def roc_chart(ranking: Ranking, confusion: Confusion | None = None, height: int = 340) -> go.Figure:
@@ -40,4 +40,4 @@ def roc_chart(ranking: Ranking, confusion: Confusion | None = None, height: int 
         chart.add_scatter(**point, mode="markers", marker=marker, hovertemplate=hover)
         how_to_read += " Orange: the cut-off."
     axis = {"tickformat": ".0%", "range": [-0.02, 1.02]}
-    return theme.subtitle(chart, how_to_read).update_layout(xaxis=axis, yaxis=axis, showlegend=False, margin_t=62)
+    return theme.subtitle(chart, how_to_read).update_layout(xaxis=axis, yaxis=axis, showlegend=False, margin_t=70)

@@ -11,7 +11,7 @@ from mlr_core.charts.explaining import effect_chart
 from mlr_core.explaining.drivers import driver_effect, where_words
 from mlr_core.explaining.gaps import ADJUSTED, RAW, scale_words
 from mlr_core.model.fitting import FitResult
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
 from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.change import unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
@@ -39,7 +39,7 @@ def ranking_chart(found: Drivers, most: int = MOST_INPUTS, plain: bool = False) 
     chart = theme.named_rows_figure("What matters most", f"Change in {unit_words(fit)}", labels)
     chart.update_yaxes(theme.named_ticks(labels, _LONGEST_LABEL))
     if fit.family.gives_probabilities:
-        chart.update_xaxes(title_text=text.for_plotly(f"Change in the chance that {naming.happening(fit)} (points)"))
+        chart.update_xaxes(title_text="Change in the chance (points)")
     chart.add_bar(
         x=table.estimate[clear].tolist(),
         y=np.flatnonzero(clear).tolist(),

@@ -159,7 +159,12 @@ def _draw_contours(axes: Axes, trace: go.Contour) -> None:
     lines = axes.contour(
         trace.x, trace.y, heights, trace.ncontours, colors=trace.line.color, linewidths=0.7, linestyles="solid"
     )
-    axes.clabel(lines, fmt=lambda level: text.number(level, 8))
+    in_percent = (trace.contours.labelformat or "").endswith("%")
+    axes.clabel(lines, fmt=_percent if in_percent else lambda level: text.number(level, 8))
+
+
+def _percent(share: float) -> str:
+    return f"{text.number(round(100 * share, 6))}%"
 
 
 def _plain(markup: str) -> str:
@@ -178,8 +183,8 @@ def _format_axis(axes: Axes, which: str, given: Any, inches: float) -> None:
         slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_crowded else {}
         axis.set_ticks(given.tickvals, names, **slanted)
     elif (given.tickformat or "").endswith("%"):
-        axis.set_major_locator(ticker.MaxNLocator(int(1.4 * inches) + 1, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda value, _: f"{text.number(round(100 * value, 6))}%")
+        axis.set_major_locator(ticker.MaxNLocator(max(int(1.4 * inches) + 1, 6), steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda value, _: _percent(value))
     elif not axis.have_units():  # dates have their own
         axis.set_major_locator(ticker.MaxNLocator(int(1.4 * inches) + 1, steps=[1, 2, 5, 10]))
         as_shown = text.Ungrouped if given.tickformat == years.TICK_FORMAT else float

@@ -20,6 +20,8 @@ from mlr_core.model.printing.quantity import Probability
 _MOST_BARS = 10
 _LONGEST_LEVEL = 26
 _Z = 1.96
+_WIDEST_EFFECT = 30
+"""An effect that spans more log-odds, as of two inputs that cancel each other, would hide any bend."""
 
 
 def figures_for(model: Model, name: CheckName, predictor: str | None, height: int) -> list[Figure]:
@@ -68,13 +70,17 @@ def log_odds_along(rows: LogisticRows, name: str, height: int) -> Figure:
     values = along.values[kept]
     component = curves.component(rows, along.variable)[kept]
     component -= component.mean()
+    is_swamped = not along.levels and np.ptp(component) > _WIDEST_EFFECT
+    if is_swamped:
+        component = np.zeros(len(values))
     variances = rows.root_weights[kept] ** 2
     bands = np.unique(values, return_inverse=True)[1] if along.levels else bands_of(values, _band_count(rows))
     information = np.bincount(bands, variances)
     partial = np.bincount(bands, variances * (component + rows.residuals[kept])) / information
     centres = np.bincount(bands, variances * values) / information
     margins = _Z * np.sqrt(np.bincount(bands, variances * rows.case_weights[kept])) / information
-    chart = theme.figure(f"Log-odds along {name}", name, "Effect on the log-odds", height=height)
+    axis = "Log-odds less the model's" if is_swamped else "Effect on the log-odds"
+    chart = theme.figure(f"Log-odds along {name}", name, axis, height=height)
     _add_bands(chart, centres, partial, margins, np.bincount(bands))
     if along.levels:
         chart.update_xaxes(theme.named_ticks(along.levels, _LONGEST_LEVEL), zeroline=False, showgrid=False)

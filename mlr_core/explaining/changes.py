@@ -61,7 +61,11 @@ class ChangeWriter:
         )
         function = form.function
         alone = not other_forms and form.power == 1
-        start = predictor.rounded(predictor.typical_number) if start is None else start
+        typical = predictor.typical_number
+        if start is None:
+            # A probability is told at both ends of a straight step, and those should be the typical row's own.
+            is_told = self.model.family.gives_probabilities and alone and function.linear and not predictor.two_valued
+            start = typical if is_told else predictor.rounded(typical)
         if alone and isinstance(function, Logarithm):
             return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
         if function.time_term == "trend":

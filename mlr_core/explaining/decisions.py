@@ -10,9 +10,10 @@ from mlr_core.choices.expressions import Call, Name, Node, Number, Text, written
 from mlr_core.choices.labels import with_unit
 from mlr_core.data.preparing import Input
 from mlr_core.explaining import case_words, outcomes
-from mlr_core.model.printing import display
+from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
-from mlr_core.model.printing.quantity import Quantity, quantity_of
+from mlr_core.model.printing.quantity import Quantity, from_to, quantity_of
+from mlr_core.questions.chance import Difference
 from mlr_core.questions.goal_models import Predictor
 from mlr_core.questions.goal_seek import Solved
 
@@ -58,7 +59,7 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     if not isinstance(solved.aim, str):
         goal = f"{case_words.outcome(model)} of {case_words.of_target(model, solved.aim, 10)}"
         if model.family.gives_probabilities:
-            goal = f"a {quantity_of(model).exact(solved.aim)} {case_words.outcome(model)}"
+            goal = f"a {quantity_of(model).exact(solved.aim)} chance that {naming.happening(model)}"
         action = f"to {'reach' if solved.reached else 'come nearest to'} {goal}, {action}"
     baseline = baseline_of(solved)
     changed = [name for name in solved.varied if baseline.case[name] != solved.inputs[name]]
@@ -73,6 +74,8 @@ def decision_sentence(model: Model, solved: Solved) -> str:
         against = "before"
     difference = model.difference(_own(model, baseline.case), _own(model, solved.inputs))
     gain = case_words.gain(model, difference, against, interval_last=baseline.is_even_split)
+    if model.family.gives_probabilities and gain:
+        gain = _gain_in_chance(model, solved, difference, against)
     sentences = [f"{opening}: {gain}." if gain else f"{opening}."]
     for name, other in solved.models.items():
         figures = (solved.also[name].predicted, other.predict(baseline.case).predicted.iloc[0])
@@ -80,6 +83,19 @@ def decision_sentence(model: Model, solved: Solved) -> str:
         after, before = map(quantity.value, figures)
         sentences.append(f"The predicted {quantity.name} is then {after}, against {before}.")
     return " ".join(sentences)
+
+
+def _gain_in_chance(model: Model, solved: Solved, difference: Difference, against: str) -> str:
+    """The answer's probability beside the baseline's, with the interval of the gap between them."""
+    subject = f"the chance that {naming.happening(model)}" if isinstance(solved.aim, str) else "the chance"
+    before, after = from_to(solved.predicted - difference.estimate, solved.predicted, 2).split(" to ")
+    clause = f"{subject} is then {after}, against {before} {'with ' * against.startswith('an even')}{against}"
+    if math.isnan(difference.low):
+        return clause
+    sign = math.copysign(100, difference.estimate)
+    low, high = sorted((sign * difference.low, sign * difference.high))
+    ends = f"{case_words.rough(low, 2)} to {case_words.rough(high, 2)} percentage points"
+    return f"{clause} (a gap of {ends}{', so it could be none' if low < 0 else ''})"
 
 
 def _quantity_of(other: Predictor, model: Model) -> Quantity:
@@ -166,7 +182,7 @@ def decision_table(model: Model, solved: Solved, headings: tuple[str, str], cent
     has_interval = not math.isnan(solved.low)
     names = [f"Predicted {case_words.predicted(model)}" + (f" ({quantity.unit})" if quantity.unit else "")]
     names += [f"{display.confidence_label(model)} interval for one case"] * has_interval
-    names += [f"Predicted {_quantity_of(other, model).axis}" for other in solved.models.values()]
+    names += [f"Predicted {_quantity_of(other, model).heading}" for other in solved.models.values()]
     columns = [Column("", [*names, *map(labels.axis, solved.varied)])]
     cases = {"Even split" if baseline.is_even_split else headings[0]: baseline.case, headings[1]: solved.inputs}
     for heading, case in cases.items():

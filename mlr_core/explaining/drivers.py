@@ -63,7 +63,8 @@ def interval_words(change: Change) -> str:
     _, low, high = change.sizes
     if np.isnan(low):
         return "withheld" if change.withheld else text.NO_NUMBER
-    ends = [signed_words(change.fit, end, _DIGITS) for end in (low, high)]
+    digits = 2 if change.fit.family.gives_probabilities else _DIGITS
+    ends = [signed_words(change.fit, end, digits) for end in (low, high)]
     return f"{ends[0].removesuffix(' points')} to {ends[1]}"
 
 
@@ -82,17 +83,18 @@ def drivers_table(found: Drivers, most: int | None = None) -> Table:
             for leg in reading.legs:
                 effect = signed_words(fit, leg.change.sizes[0], _DIGITS)
                 if fit.family.gives_probabilities:
-                    effect = f"{from_to(*leg.change.ends, 2)}: {effect}"
+                    effect = from_to(*leg.change.ends, 2)
                 lines.append((move_words(driver.input, leg) + where, effect, interval_words(leg.change)))
         first_line, *others = lines or [("", text.NO_NUMBER, text.NO_NUMBER)]
         rows.append((driver.input.shown, *first_line, found.shares[driver.input.name]))
         rows += [("", *line, "") for line in others]
     names, moves, effects, intervals, shares = zip(*rows, strict=True) if rows else [()] * 5
+    of_what = " of the change" if fit.family.gives_probabilities else ""
     columns = [
         Column("Input", names),
         Column("Change", moves),
-        Column("Effect", effects, "number"),
-        Column(f"{display.confidence_label(fit)} interval", intervals, "number"),
+        Column("Probability" if fit.family.gives_probabilities else "Effect", effects, "number"),
+        Column(f"{display.confidence_label(fit)} interval{of_what}", intervals, "number"),
         Column(f"Share of {describing.shared_r2_name(fit)}", shares, "percent"),
     ]
     notes = [*found.effect_notes, found.share_note]

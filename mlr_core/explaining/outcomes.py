@@ -60,6 +60,8 @@ def difference_sentence(fit: FitResult, difference: Difference, first: str, seco
         size = quantity_of(fit).gap(text.number(100 * abs(difference.estimate), 3))
     gap = f"{size}{ratio} {'lower' if difference.estimate < 0 else 'higher'}"
     start = f"{second} has {gap} predicted {predicted(fit)} than {first}"
+    if fit.family.gives_probabilities:
+        start = f"The {predicted(fit)} is {gap} for {second} than for {first}"
     if math.isnan(difference.low):
         return f"{start}; there is no interval for that."
     ends = (

@@ -124,7 +124,7 @@ def signed_words(fit: FitResult, size: float, digits: int = _ROUGH_DIGITS) -> st
 
 def unit_words(fit: FitResult) -> str:
     """What changes are measured in, for an axis or a heading."""
-    return f"{naming.outcome(fit)} (%)" if in_percent(fit) else quantity_of(fit).axis
+    return f"{naming.outcome(fit)} (%)" if in_percent(fit) else quantity_of(fit).heading
 
 
 def change_words(change: Change, previous: Change | None = None) -> str:

@@ -93,7 +93,9 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
         values = np.linspace(other.low, other.high, _POINTS)
         curve = pairs.figures(slope.along(other, values)).set_axis(pd.Index(values, name=other.name))
         bounds = _johnson_neyman(slope, other, values)
-    notes = grid.notes([predictor, *filter(None, [other])], slope.places)
+    # A probability, unlike a slope, depends on where all the other inputs are held.
+    places = None if fit.family.gives_probabilities else slope.places
+    notes = grid.notes([predictor, *filter(None, [other])], places)
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
     if fit.family.gives_probabilities:

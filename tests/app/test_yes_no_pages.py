@@ -114,7 +114,7 @@ def test_selection_has_odds_ratios_and_errors_on_new_rows(churn_app):
     model = churn_app.workspace.study.model
     months = next(term for term in board["terms"] if term["name"] == "Months")
     assert board["texts"]["thead .se"] == "Odds ratio"
-    assert float(months["se"]) == pytest.approx(model.coefficients.odds_ratio["Months"], rel=1e-3)
+    assert float(months["se"]) == pytest.approx(model.coefficients.odds_ratio["Months"], abs=1e-3)
     scores = {score["label"]: score["value"] for score in board["scores"]}
     assert scores["AUC"] == f"{model.prediction_error.auc:.3f}"
 

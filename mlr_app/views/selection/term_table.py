@@ -97,6 +97,7 @@ def content(
     choices = study.recipe.modelling
     has_odds = study.family.gives_probabilities
     texts = {
+        ".legend .lead": "Odds ratio, p-value" if has_odds else "p-value",
         "thead .se": "Odds ratio" if has_odds else "Std. error",
         "thead .interval": f"{'Its ' if has_odds else ''}{text.number(100 * choices.confidence)}% interval",
     }
@@ -190,6 +191,13 @@ def _vif_text(value: float) -> str:
     if value > 999:
         return "> 999"
     return text.fixed(value, 1 if value < 100 else 0)
+
+
+def _odds_text(ratio: float) -> str:
+    """Format an odds ratio for its narrow column. Beyond ten thousand either way, its size says no more."""
+    if 9_999 < ratio < math.inf:
+        return "> 9,999"
+    return "< 0.0001" if 0 < ratio < 0.0001 else text.ratio(ratio, 3)
 
 
 def _on_track(p: float) -> float:
@@ -309,11 +317,13 @@ class _Rows:
         return row
 
     def _folded_cells(self, name: str) -> Row:
-        """Return the cells that stand for the folded coefficients of a category or a curve."""
+        """Return the cells that stand for a term's folded coefficients: their count, a curve, or one odds ratio."""
         width = len(self.model.places[name])
         parts = self.model.candidates[name].term.parts
         if width == 1:
-            return {}
+            *_, odds_ratio, _, _ = self.coefficients[self.model.places[name][0]]
+            is_shown = self.model.family.gives_probabilities and self.tested and name not in self.interacting
+            return {"se": _odds_text(odds_ratio)} if is_shown else {}
         if not any(part.spline for part in parts):
             return {"parts": [], "more": text.count(width, "dummy", "dummies")}
         row: Row = {"parts": [], "more": text.count(width, "coefficient")}
@@ -336,12 +346,12 @@ class _Rows:
         It is a list and not a dictionary, because thousands may be sent to the browser.
         """
         estimate, se, _, p, low, high, *odds = self.coefficients[place]
-        second = se
-        if odds:
-            second, low, high = odds
         name = self.model.columns[place].name
-        interval = text.NO_NUMBER if math.isnan(se) else f"{text.number(low, 3)} to {text.number(high, 3)}"
-        numbers = [text.number(estimate), text.number(second, 4 if odds else 3), interval, text.p_value(p)]
+        second, ends = text.number(se, 3), [text.number(low, 3), text.number(high, 3)]
+        if odds:
+            second, *ends = map(_odds_text, odds)
+        interval = text.NO_NUMBER if math.isnan(se) else " to ".join(ends)
+        numbers = [text.number(estimate), second, interval, text.p_value(p)]
         if not self.tested:
             return [name, numbers[0], *[PENDING] * 3, False, self.model.conditions.get(name, "")]
         if name in self.model.withheld:

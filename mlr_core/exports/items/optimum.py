@@ -12,6 +12,7 @@ from mlr_core.choices.recipe.shaping import renamed_in
 from mlr_core.explaining import case_words, decisions, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.exports.items.kept_cases import KeptCase, Value, as_kept, completed
+from mlr_core.model.printing import naming
 from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.goal_seek import Solved
 
@@ -85,7 +86,9 @@ class Optimum(Item):
         notes = list(_terms_of(model, solved))
         title = self._title(case_words.outcome(model))
         if model.family.gives_probabilities and not isinstance(self.aim, str):
-            title = f"What it takes to reach a {quantity_of(model).exact(self.aim)} {case_words.outcome(model)}"
+            title = (
+                f"What it takes to reach a {quantity_of(model).exact(self.aim)} chance that {naming.happening(model)}"
+            )
         return Answer(title, " ".join(filter(None, sentences)), None, [table], notes, True)
 
     def _title(self, outcome: str) -> str:

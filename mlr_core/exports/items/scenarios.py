@@ -82,7 +82,7 @@ def _table(
             predicted = in_percent(predicted)
             if gap:
                 size, low, high = (signed_words(model, each, 3) for each in (gap.estimate, gap.low, gap.high))
-                figures = (size, text.NO_NUMBER if math.isnan(gap.low) else f"{low} to {high}")
+                figures = (size, text.NO_NUMBER if math.isnan(gap.low) else f"{low.removesuffix(' points')} to {high}")
         rows.append((str(name), inputs, predicted, *figures))
     interval = f"{display.confidence_label(model)} interval"
     headings = ("Scenario", "Inputs", f"Predicted {case_words.predicted(model)}", f"Against {baseline}", interval)

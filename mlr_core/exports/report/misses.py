@@ -67,8 +67,8 @@ def _ranking_sentences(model: Model, predictions: pd.DataFrame) -> str:
     if not error.measured or np.isnan(error.auc):
         return "No rows were at hand to test it on, so it is not known how well it does on new ones."
     pairs = (
-        f"Take two cases that it had not seen, of which only one has {naming.outcome(model)} "
-        f"{text.quoted(naming.level_of(model, 1))}: it gives that one the higher chance "
+        f"Take two cases that it had not seen, one where {naming.happening(model)} and one where it is not. "
+        "It gives the first the higher chance "
         f"{min(round(100 * error.auc), 99 if error.auc < 1 else 100)} times in 100."
     )
     if error.auc <= _USELESS_AUC:

@@ -149,6 +149,8 @@ def _coefficient_rows(model: Model) -> Iterator[list[str]]:
         sizes = (interval, apa.number(coefficient.beta) if column.parts else "")
         if model.family.gives_probabilities:
             sizes = apa.odds_ratio(coefficient) if column.parts else ("", "")
+            if column.name in model.withheld:
+                sizes = (sizes[0], "")
         test = (apa.number(coefficient.t), apa.p_value(coefficient.p))
         label = prose.coefficient(model, column, reference=True)
         yield [label, estimate + apa.stars(coefficient.p), se, *sizes, *test]

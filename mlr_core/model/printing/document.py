@@ -12,7 +12,7 @@ from mlr_core.base import text
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-Kind = Literal["words", "number", "rough", "statistic", "fraction", "percent", "p", "centred"]
+Kind = Literal["words", "number", "rough", "statistic", "fraction", "percent", "ratio", "p", "centred"]
 Style = Literal["plain", "quiet", "lead", "equation"]
 
 _AS_TEXT: dict[Kind, Callable[[Any], str]] = {
@@ -22,6 +22,7 @@ _AS_TEXT: dict[Kind, Callable[[Any], str]] = {
     "statistic": partial(text.fixed, decimals=2),
     "fraction": text.fixed,
     "percent": partial(text.percent, decimals=1),
+    "ratio": text.ratio,
     "p": text.p_value,
     "centred": text.number,
 }

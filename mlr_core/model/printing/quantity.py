@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from mlr_core.base import text
+from mlr_core.choices.labels import name_with_unit
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 
@@ -89,6 +90,11 @@ class Quantity:
         return naming.outcome(self.fit) if self.fit.event is None else f"probability of {naming.event(self.fit)}"
 
     @property
+    def heading(self) -> str:
+        """The name with any unit, to follow a word such as 'Predicted' in a heading."""
+        return name_with_unit(self.name, self.unit)
+
+    @property
     def predicted(self) -> str:
         """The name with the kind of average, where the target is transformed: 'median price'."""
         return display.centre_of(self.fit, self.name)
@@ -101,7 +107,7 @@ class Quantity:
     @property
     def axis(self) -> str:
         """The title of an axis of predictions."""
-        return self.fit.labels.axis(self.fit.target.column) if self.fit.event is None else self.name
+        return self.heading if self.fit.event is None else f"P{self.name[1:]}"
 
     def figure(self, value: float, cents: bool = True) -> str:
         """A prediction for a table or a tile."""

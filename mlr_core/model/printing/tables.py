@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming, wording
 from mlr_core.model.printing.conditions import conditions
-from mlr_core.model.printing.document import Column, Table
+from mlr_core.model.printing.document import Column, Kind, Table
 
 
 def coefficient_labels(fit: FitResult) -> dict[str, str]:
@@ -27,10 +27,12 @@ def coefficient_table(fit: FitResult) -> Table:
         Column(display.p_heading(fit), unless_withheld(table.p, reasons), "p"),
     ]
     low, high = table.low, table.high
+    kind: Kind = "number"
     if fit.family.gives_probabilities:
-        columns.append(Column("Odds ratio", table.odds_ratio.tolist(), "number"))
+        kind = "ratio"
+        columns.append(Column("Odds ratio", table.odds_ratio.tolist(), kind))
         low, high = table.odds_low, table.odds_high
-    columns += [Column(f"{level} low", low.tolist(), "number"), Column(f"{level} high", high.tolist(), "number")]
+    columns += [Column(f"{level} low", low.tolist(), kind), Column(f"{level} high", high.tolist(), kind)]
     notes = [
         "; ".join(display.fit_sentences(fit)) + ".",
         *display.basis(fit),
