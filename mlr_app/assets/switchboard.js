@@ -278,7 +278,7 @@ class Board {
     // A category has no coefficient of its own, so its name may take that room.
     const spanned = ["estimate", "se", "interval"];
     setChanged(group.rows[0].cells[0], { colSpan: hasParts ? 1 + spanned.length : 1 });
-    for (const cell of spanned) setChanged(group.rows[0].parts[cell], { hidden: hasParts });
+    for (const cell of spanned) setChanged(group.rows[0].parts[cell], { hidden: hasParts && !this.brief });
   }
 
   /** An empty row. With the `name` of a term it has a switch and a menu; without, it is for one coefficient. */

@@ -20,7 +20,7 @@ def show_drivers(model: Model, json: bool) -> None:
     if json:
         output.print_json({"drivers": output.records(found.table), "notes": notes})
         return
-    output.print_heading(f"What goes with {naming.outcome(model)}")
+    output.print_heading(f"What goes with {naming.outcome(model) if model.event is None else naming.event(model)}")
     if not found.ranked:
         output.print_sentence("The model has no inputs.")
         return

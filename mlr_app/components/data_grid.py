@@ -44,7 +44,7 @@ def with_widths(frame: pd.DataFrame, config: Mapping[str, Any]) -> dict[str, Any
             continue
         heading = column_config.get("label") or str(column.name or "")
         pixels = _DIGIT_PIXELS * _longest_number(column, column_config)
-        if pixels > _LETTER_PIXELS * (len(heading) - 1):
+        if pixels > _LETTER_PIXELS * max(len(heading) - 1, 0):
             sized[str(key)] = column_config | {"width": max(pixels, _DIGIT_PIXELS * len(heading)) + _PADDING_PIXELS}
     return sized
 

@@ -118,5 +118,7 @@ def contour_chart(
         dots = {"color": theme.GREY, "size": 6 if len(rows) < 300 else 3, "opacity": 0.7}
         theme.add_points(chart, rows[names[0]], rows[names[1]], rows.index, name="Rows", most=2000, marker=dots)
     marker = {"color": theme.ORANGE, "size": 14, "symbol": "diamond"}
-    chart.add_scatter(x=[case[0]], y=[case[1]], mode="markers", name="This case", marker=marker)
+    # Many rows are drawn with WebGL, which would cover a plain marker.
+    add = chart.add_scattergl if any(trace.type == "scattergl" for trace in chart.data) else chart.add_scatter
+    add(x=[case[0]], y=[case[1]], mode="markers", name="This case", marker=marker)
     return chart.update_layout(margin_t=55, legend={"yref": "container", "y": 0, "yanchor": "bottom"})

@@ -14,6 +14,7 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.model.printing.quantity import from_to, quantity_of
+from mlr_core.questions.change import takes_part_of_a_unit
 from mlr_core.questions.claims import ClaimTest
 from mlr_core.questions.means import Means
 from mlr_core.questions.slopes import Slopes
@@ -171,8 +172,8 @@ def _slopes_sentence(fit: FitResult, slopes: Slopes) -> str:
         step = f"each {of.calendar.noun} later"
     elif of.date_part:
         step = f"each {'month' if of.variable.function.time_term else of.date_part.rstrip('s')} later"
-    elif span < 1:
-        size = 10.0 ** math.floor(math.log10(span / 2))
+    elif span < 1 or takes_part_of_a_unit(fit, of):
+        size = min(10.0 ** math.floor(math.log10(span / 2)), 0.1)
         step = f"each {text.number(size)} more of {of.shown}"
     start = step if slopes.point is None else f"where {of.at(slopes.point)}, {step}"
     start = f"{start[0].upper()}{start[1:]} goes with"

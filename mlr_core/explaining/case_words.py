@@ -111,7 +111,7 @@ def gain(model: Model, difference: Difference | Gain, against: str, interval_las
     size = gap(model, abs(difference.estimate))
     change = f"about {size} {'more' if sign > 0 else 'less'} {outcome(model)}"
     if model.family.gives_probabilities:
-        change = f"a probability that is about {size} {'higher' if sign > 0 else 'lower'}"
+        change = f"a {outcome(model)} that is about {size} {'higher' if sign > 0 else 'lower'}"
     if math.isnan(difference.low):
         return f"{change} than {against}"
     scale = sign * quantity_of(model).scale

@@ -15,7 +15,7 @@ from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.printing import display
 from mlr_core.model.printing.quantity import from_to, quantity_of
 from mlr_core.questions.cases import Setting
-from mlr_core.questions.change import Change
+from mlr_core.questions.change import Change, takes_part_of_a_unit
 from mlr_core.questions.drivers.moves import change_of
 from mlr_core.questions.inputs import Inputs
 
@@ -116,8 +116,8 @@ class ChangeWriter:
         if predictor.ranks or predictor.date_part or predictor.kind == "date":
             return 1.0
         span = predictor.high - predictor.low
-        if span < 1:
-            return float(10 ** math.floor(math.log10(span / 2)))
+        if span < 1 or takes_part_of_a_unit(self.model, predictor):
+            return min(10.0 ** math.floor(math.log10(span / 2)), 0.1)
         deviation = span / 6 if form.transform else self.model.moments(form.base)[1]
         if 300 <= deviation < 1000:
             return 100.0

@@ -42,10 +42,14 @@ _MOST_NOTES = 30
 
 
 def with_caution(model: Model, predictions: pd.DataFrame) -> pd.DataFrame:
-    """The predictions with a column for the kind of interval, and one for a caution if a check speaks against it.
+    """The predictions with columns for any event, the kind of interval, and a caution if a check speaks against it.
 
     A file has no other place for such notes.
     """
+    if model.event is not None:
+        predictions = predictions.assign(event=model.event.level)
+    if not capabilities.supports("case_interval", model):
+        return predictions
     predictions = predictions.assign(interval=model.interval)
     if model.interval == "classical" and model.unequal_variance:
         return predictions.assign(caution=CAUTION)

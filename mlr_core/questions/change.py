@@ -12,6 +12,7 @@ import numpy as np
 from mlr_core.base import text
 from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
+from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.quantity import from_to, quantity_of
@@ -19,6 +20,7 @@ from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.probability_change import interval_of_change
 
 _ROUGH_DIGITS = 2
+_FEW_UNITS = 5
 
 
 def in_percent(fit: FitResult) -> bool:
@@ -30,6 +32,15 @@ def in_percent(fit: FitResult) -> bool:
 def depends_on_start(fit: FitResult) -> bool:
     """Whether a change on the fitted scale is worth more or less depending on the prediction that it starts from."""
     return not in_percent(fit) and not (fit.target.function.linear and fit.family.name == "linear")
+
+
+def takes_part_of_a_unit(fit: FitResult, source: Input) -> bool:
+    """Whether a whole unit of a number is too long a step to tell, since a probability would bend along it."""
+    return (
+        fit.family.gives_probabilities
+        and source.high - source.low < _FEW_UNITS
+        and not (source.whole or source.two_valued)
+    )
 
 
 def sizes_of(fit: FitResult, steps: Floats, base: float) -> Floats:

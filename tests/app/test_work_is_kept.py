@@ -40,9 +40,10 @@ def test_work_done_while_a_reading_stands_refused_is_kept(startups_app):
     assert (workspace.recipe.preparing.rules, workspace.pending) == (rules, None)
 
 
-@pytest.mark.parametrize("refused", [("number_input", "Footer rows left out", 50), ("selectbox", "Target", "State")])
-def test_undo_straight_after_a_refusal_takes_back_no_good_step(startups_app, refused):
-    app = switch_off(startups_app, "State").set(*refused)
+@pytest.mark.parametrize("refused", [("number_input", "Footer rows left out", 50), ("selectbox", "Target", "Name")])
+def test_undo_straight_after_a_refusal_takes_back_no_good_step(app, refused):
+    app.load(startups().assign(Name=[f"Firm {number}" for number in range(50)]), target="Profit")
+    app = switch_off(app, "State").set(*refused)
     assert app.banners and "Undo: The change that was refused" in app.text
     assert not app.click("Undo").banners and app.workspace.recipe.modelling.off == ("State",)
     assert app.click("Undo").workspace.recipe.modelling.off == ()

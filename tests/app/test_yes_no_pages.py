@@ -1,6 +1,7 @@
 """A yes/no target on the pages and in the documents."""
 
 import io
+import json
 import re
 import zipfile
 
@@ -142,3 +143,23 @@ def test_a_model_file_predicts_and_explains_without_its_rows(app):
     texts = dict(wander(app.load(saved, name="model.json"), ["predict", "report"]))
     assert "the chance that Churn is “yes” from" in texts["report / Drivers"]
     assert said(OF_LEAST_SQUARES, texts.items()) == []
+
+
+def test_the_table_of_scenarios_leaves_room_for_its_row_names(churn_app):
+    churn_app.visit("predict").click("Keep as a scenario")
+    [table] = churn_app.at.main.get("dataframe")
+    assert table.value.index[0] == "Predicted probability of Churn = yes" and table.value.iloc[0, 0].endswith("%")
+    assert "width" not in json.loads(table.proto.columns).get("_index", {})
+
+
+def test_preprocess_plots_the_share_of_events_against_a_column(churn_app):
+    churn_app.visit("preprocess").set("selectbox", "Column to change", "Contract").set("toggle", "against_target", True)
+    [dots] = churn_app.charts[0]["data"]
+    rows = churn(500)
+    assert dots["y"] == pytest.approx((rows.Churn == "yes").groupby(rows.Contract).mean().tolist())
+
+
+def test_a_line_through_a_target_of_words_has_every_page(churn_app):
+    texts = dict(wander(churn_app.set("toggle", "Fit a line", True), ["preprocess", "predict", "report"]))
+    assert "Predicted probability of Churn = yes" in texts["predict / One case"]
+    assert said(OF_EVENTS, texts.items()) == []

@@ -1,5 +1,6 @@
 """A yes/no target under the same drawn mixes of features: every route gives the same probabilities."""
 
+import re
 from contextlib import suppress
 from functools import cache
 from random import Random
@@ -11,8 +12,14 @@ import pytest
 import mlr_core as mlr
 from mlr_app.cli.analysis import Analysis
 from mlr_core.charts.checks import figures_for
+from mlr_core.exports.items import Question
+from mlr_core.exports.items.cut_offs import CutOff
+from mlr_core.exports.items.misses import ErrorsByGroup, Standouts
+from mlr_core.exports.items.optimum import Optimum
 from mlr_core.exports.model_file import model_bytes
 from mlr_core.project import File, OpenProject, project_bytes
+from mlr_core.questions.drivers import drivers
+from mlr_core.questions.trace import trace
 from mlr_core.validation import sensitivity, stability
 from mlr_core.validation.remedies import Remedies
 from tests.crossing.drawing import draw_project
@@ -81,3 +88,27 @@ def test_checks_remedies_and_validation_are_given_or_refused(seed, capsys):
             assert part(study).sentence
     for as_json in (True, False):
         Analysis(study).print(as_json)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", SEEDS[:6])
+def test_the_answers_are_probabilities_in_every_document(seed):
+    model = drawn(seed).model
+    if not model.family.gives_probabilities:
+        assert model.choices.preparing.absorb or model.choices.preparing.family == "linear"
+        return
+    found = drivers(model, model.coverage)
+    for driver in (each for each in found.ranked if each.typical and not each.contrast_only):
+        start, end, change = driver.typical.whole
+        held = {source.name: value for source, value in driver.held}
+        before, after = trace(found.points.inputs, driver.input.name, [start, end], held).predicted
+        assert np.isnan(after - before) or change.ends == pytest.approx((before, after), abs=1e-6)
+        size, low, high = change.sizes
+        assert change.withheld or -1 <= low <= size <= high <= 1
+    first, *_ = model.inputs
+    items = [CutOff(), ErrorsByGroup(by=first), Standouts(), Optimum(aim="lowest", vary=((first, None, None),))]
+    items += [Question(kind=kind, about=name) for kind in ("means", "slopes") for name in list(model.inputs)[:3]]
+    for style in ("full", "apa"):
+        report = mlr.Report(model, style=style, questions=items, scenarios={"Typical": {}}, allow_rare_rows=True)
+        words = report.files("report.md")["report.md"].decode()
+        assert not re.search(r"\bnan\b|\binf\b|RMSE|[Tt]ypical miss", words)

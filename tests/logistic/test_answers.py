@@ -107,3 +107,11 @@ def test_errors_by_group_find_the_input_that_the_model_lacks(frame):
     assert errors.auc["All rows"] == pytest.approx(model.prediction_error.auc)
     assert "most clearly off where x is" in errors_sentence(model, errors, "x")
     assert "In no group of z" in errors_sentence(model, model.errors("z"), "z")
+
+
+def test_a_scored_file_names_the_event_and_no_kind_of_interval(model, frame, tmp_path):
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    mlr.score_file(model, tmp_path / "new.csv", tmp_path / "scored.csv")
+    scored = pd.read_csv(tmp_path / "scored.csv")
+    assert set(scored.event) == {"yes"} and "interval" not in scored
+    assert scored.predicted.to_numpy() == pytest.approx(model.rows.predicted)

@@ -94,7 +94,7 @@ def _offers(workspace: Workspace, study: Study, arrived: pending.Arrived) -> dic
             }
             for suggestion in arrived.suggestions
         ]
-        offers["advice"] = "" if arrived.suggestions else "No one change would clearly cut the miss on new rows."
+        offers["advice"] = "" if arrived.suggestions else "No one change would clearly cut the error on new rows."
     else:
         offers["advice"] = _LOOKING if arrived.suggestions is None else arrived.suggestions
     offers["edits"] = _edits_as_json(term_edits.for_model(workspace.opened)) if editable else []

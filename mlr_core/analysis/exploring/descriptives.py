@@ -227,7 +227,8 @@ class Description(Shown):
             if len(np.unique(groups)) > MOST_PLOTTED_LEVELS:
                 bands = bands_of(groups, int(np.clip(len(groups) // _FEWEST_BAND_ROWS, 2, 10)))
                 groups = (np.bincount(bands, groups) / np.bincount(bands))[bands]
-        table: pd.DataFrame = pd.Series(outcomes[is_known]).groupby(groups).agg(estimate="mean", rows="size")
+        by_group = pd.Series(outcomes[is_known]).groupby(groups)
+        table = pd.DataFrame({"estimate": by_group.mean(), "rows": by_group.size()})
         table = table[table.rows.rank(method="first", ascending=False) <= MOST_PLOTTED_LEVELS]
         low, high = wilson_interval(table.estimate.to_numpy(), table.rows.to_numpy())
         return table.assign(low=low, high=high)
