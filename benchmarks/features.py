@@ -167,7 +167,6 @@ def _walk(tab: Tab, path: Path) -> Timings:
     for name, method in (("Lasso", "Lasso"), ("Best subsets", "All possible models")):
         tab.click("Search", "tab").choose("Method", method)
         yield name, timed(_to_the_end, tab, tab.main.get_by_role("button", name="Run search"))
-    tab.click("Automatic", "tab")
     yield "Automatic model", timed(_to_the_end, tab, tab.main.get_by_role("button", name="Find a better model"))
     tab.visit("Predict").click("What would it take?", "tab").main.get_by_role("spinbutton", name="y").first.fill("60")
     for name in ("x0", "x1"):

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import all_rows, open_model, save_model
+from mlr_app.components import all_rows, open_model
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.predict import case, errors, forecast, goal_seek, score_file
 from mlr_app.views.selection import prediction_error
@@ -16,29 +16,16 @@ from mlr_core.model.printing import naming
 
 def introduce(workspace: Workspace, model: Model) -> None:
     """Draw one line on the model and, before any prediction, the offer to win back rows."""
-    terms = text.listing(model.terms, most=5) or "no terms"
-    terms = ", ".join([terms, *describing.caption_clauses(model)])
+    summary = ", ".join([naming.in_a_line(model), *describing.caption_clauses(model)])
     if workspace.file and workspace.opened.saved_model:
         model_name = f"The saved model {workspace.file.name}"
     else:
         model_name = workspace.project.model_name or "The current model"
     rows = text.count(model.n, "training row" if model.recipe.preparing.test_size else "row")
-    target = model.target.name if model.event is None else naming.event(model)
-    about = f"{model_name}: {target} from {terms}. Fitted on {rows} of {model.origin.name}."
+    about = f"{model_name}: {summary}. Fitted on {rows} of {model.origin.name}."
     with st.container():  # always there, so that the end of the wait for the error does not rebuild the tabs
         ui.caption(f"{about} {prediction_error.sentence(workspace, model)}")
     all_rows.banner(workspace, model)
-
-
-def save_or_open(workspace: Workspace, model: Model) -> None:
-    """Draw the tab that saves the model or opens a saved one."""
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.markdown("**Save this model**")
-        save_model.render(workspace)
-    with right:
-        st.markdown("**Open a saved model**")
-        open_model.render(workspace, link_to_predict=False)
 
 
 workspace = ui.page("Predict", "What will happen, and what would it take?")
@@ -56,7 +43,6 @@ panels = {
     "What would it take?": goal_seek.render,
     "Where is it wrong?": errors.render,
     "Score a file": score_file.render,
-    "Save or open a model": save_or_open,
 }
 if model.design.series and capabilities.supports("forecast", model):
     panels = {"Forecast": forecast.render, **panels}

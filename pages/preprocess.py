@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.views.preprocess import blanks, columns, correlation, descriptives, outliers, rows, summary
+from mlr_app.views.preprocess import blanks, columns, correlation, descriptives, facts, outliers, rows, summary
 from mlr_core.base.errors import MlrError
 from mlr_core.reading import OverridableError
 
@@ -28,5 +28,6 @@ except MlrError as error:
     st.stop()
 
 summary.render(workspace, prepared)
-with ui.open_tab(TABS, "preprocess_tab") as title:
+titles = [title for title in TABS if title != "Blanks" or facts.has_blanks(workspace)]
+with ui.open_tab(titles, "preprocess_tab") as title:
     TABS[title].render(workspace)

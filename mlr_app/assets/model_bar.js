@@ -1,9 +1,11 @@
 // What surrounds the table of terms: the formula, the figures, the verdicts, the offers and a row's menu.
 // It is loaded in front of switchboard.js. Python sends finished text; it is only ever set as textContent.
 
-const ONE_LINE_CHARACTERS = 90;
+const ONE_LINE_CHARACTERS = 80;
 const MENU_MARGIN_PIXELS = 4;
 const VERDICT_MARKS = { ok: "✓", warn: "!", fail: "✕", allowed: "✓", unknown: "?", pending: "…" };
+// Outlives the board, so that a visit to another page does not reset it.
+let prefersFormula = false;
 
 /** A new element with a class, a text and any other properties. */
 function make(tag, className, textContent = "", properties = {}) {
@@ -62,10 +64,10 @@ function drawField(label, choices, start, onAnswer) {
 }
 
 /** The control for one change to the model: a field, a list to choose from, or a button. */
-function drawEdit({ label, choices, start }, onAnswer) {
+function drawEdit({ label, choices, start, about }, onAnswer) {
   if (start !== null) return drawField(label, choices, start, onAnswer);
-  if (choices) return drawChoiceList(label, choices, onAnswer);
-  return make("button", "", label, { type: "button", onclick: () => onAnswer() });
+  if (choices) return Object.assign(drawChoiceList(label, choices, onAnswer), { title: about });
+  return make("button", "", label, { type: "button", title: about, onclick: () => onAnswer() });
 }
 
 /** The position nearest to `wanted` at which something of this size lies wholly inside the window. */
@@ -85,6 +87,21 @@ export class ModelBar {
     this.formulaBox.onkeydown = (event) => this.handleKey(event);
     part(".formula .fit").onclick = () => this.submit();
     part(".planned").onclick = () => act({ kind: "planned" });
+    part(".spelling").onclick = () => this.swapSpelling();
+  }
+
+  /** Changes from the equation to the formula, ready to be typed in, or back. */
+  swapSpelling() {
+    prefersFormula = !prefersFormula;
+    this.showDraft(false);
+    this.drawSpelling();
+    if (prefersFormula) this.formulaBox.focus();
+  }
+
+  /** Shows either the equation or the formula, with the button that leads to the other. */
+  drawSpelling() {
+    this.part(".written").classList.toggle("as-formula", prefersFormula);
+    this.part(".spelling").textContent = prefersFormula ? "Show the equation" : "Edit as a formula";
   }
 
   /** Enter fits the typed formula, and Escape drops it. */
@@ -120,7 +137,7 @@ export class ModelBar {
     const changed = formula !== this.formula;
     this.formula = formula;
     this.formulaBox.readOnly = !editable;
-    // The box is sized for all the terms, on or off, so that no flip moves the switches.
+    // The box is sized for all the terms, on or off, so that no flip moves what is below it.
     const characters = terms.reduce((sum, term) => sum + term.name.length + 3, 15);
     this.part(".formula").classList.toggle("long", characters > ONE_LINE_CHARACTERS);
     if (this.submittedId && fault?.id === this.submittedId) {
@@ -147,6 +164,7 @@ export class ModelBar {
     const { part, act } = this;
     const drawModelEdit = (edit) => drawEdit(edit, (answer) => act({ kind: "edit", label: edit.label, answer }));
     this.drawFormula(data);
+    this.drawSpelling();
     drawList(part(".scores"), data.scores, drawScore);
     drawList(part(".chips"), data.chips, (chip) => this.drawChip(chip));
     drawList(part(".suggestions"), data.suggestions, (suggestion) => this.drawSuggestion(suggestion));

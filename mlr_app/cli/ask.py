@@ -119,7 +119,7 @@ def _show_chance(fit: "Model", held: dict[str, str], mark: float, json: bool) ->
         output.print_json({"chance": chance, **figures, "sentence": sentence, "notes": notes})
         return
     output.print_heading(sentence)
-    bounds = f"{display.confidence_label(fit)} interval for one case {outcomes.interval(row['low'], row['high'])}"
+    bounds = f"{display.confidence_label(fit)} prediction interval {outcomes.interval(row['low'], row['high'])}"
     output.print_sentence(f"Predicted {outcomes.predicted(fit)}: {outcomes.amount(row['predicted'])} ({bounds}).")
     output.print_notes(notes)
 

@@ -124,7 +124,7 @@ def _show(fit: "Model", solution: "Solved", notes: list[str], json: bool) -> Non
     output.print_heading(sentence)
     if not math.isnan(solution.low):
         level = display.confidence_label(fit)
-        output.print_sentence(f"{level} interval for one case: {outcomes.interval(solution.low, solution.high)}")
+        output.print_sentence(f"{level} prediction interval: {outcomes.interval(solution.low, solution.high)}")
     for name, other in solution.also.items():
         quantity = quantity_of(cast("Model", solution.models[name]))
         output.print_sentence(f"Predicted {quantity.name}: {quantity.figure(other.predicted)}")

@@ -26,7 +26,7 @@ def choose(workspace: Workspace, study: Study, key: str) -> None:
     predicted = event or Event(column=study.target.column, level="1", other="0")
     ui.write(f"{study.family.title} of the probability that {happening(predicted)}.")
     if choices.absorb:
-        ui.caption("With absorbed effects the model stays linear, so a prediction can fall outside 0 to 1.")
+        ui.caption("With fixed effects the model stays linear, so a prediction can fall outside 0 to 1.")
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         _choose_event(workspace, study, predicted, key)
         if not choices.absorb:

@@ -10,22 +10,21 @@ from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.exports.model_file import load_model
 from mlr_core.exports.resuming import ONLY_OWN_TERMS, SavedStudy
+from mlr_core.model.printing import naming
 from mlr_core.project import File, is_project_file
 from mlr_core.reading import OverridableError
 
 
-def render(workspace: Workspace, link_to_predict: bool = True) -> None:
+def render(workspace: Workspace) -> None:
     """Draw the panel that opens a model file. With no data it opens at once; with data, the user says how."""
     file = workspace.file
     saved = workspace.opened.saved_model
     if file and saved:
-        _show_opened(workspace, file.name, workspace.opened.model or saved, link_to_predict)
+        _show_opened(workspace, file.name, workspace.opened.model or saved)
     elif file and workspace.offered_model:
         _offer(workspace, workspace.offered_model, file)
     else:
-        ui.caption(
-            "A model saved from the Predict or Report page, or by regress fit --save, predicts without its data."
-        )
+        ui.caption("A model saved from the Report page, or by regress fit --save, predicts without its data.")
     label = "Another model file" if has_model(workspace) else "Model file"
     widgets.uploader(label, partial(_receive, workspace), key="model_file")
 
@@ -35,16 +34,15 @@ def has_model(workspace: Workspace) -> bool:
     return bool(workspace.opened.saved_model or (workspace.file and workspace.offered_model))
 
 
-def _show_opened(workspace: Workspace, name: str, model: Model, link_to_predict: bool) -> None:
+def _show_opened(workspace: Workspace, name: str, model: Model) -> None:
     """Describe a model that is open without its data, and offer to add the data."""
 
     def add(data_name: str, data: bytes) -> None:
         _rerun(workspace, model, File(name=data_name, data=data), f"Add {data_name}")
 
     ui.write(f"Opened {_description(name, model)}.")
-    if link_to_predict:
-        with st.container(key="way_out"):
-            ui.link("predict", "Predict with it")
+    with st.container(key="way_out"):
+        ui.link("predict", "Predict with it")
     widgets.uploader("To resume its analysis, or to run it again on newer data, add the data", add, key="model_data")
 
 
@@ -67,9 +65,8 @@ def _offer(workspace: Workspace, saved: File, data: File) -> None:
 
 
 def _description(name: str, model: Model) -> str:
-    terms = text.listing(model.terms, most=4) or "no terms"
     data = f"{text.count(model.n, 'row')} of {model.origin.name}"
-    return f"{text.quoted(name)}: {model.target.name} from {terms}, fitted on {data}"
+    return f"{text.quoted(name)}: {naming.in_a_line(model, most=4)}, fitted on {data}"
 
 
 def _receive(workspace: Workspace, name: str, data: bytes) -> None:

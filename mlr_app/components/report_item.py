@@ -46,6 +46,16 @@ def buttons(
             ui.download("Picture", partial(_picture, chart), name, basis, key=f"picture {item.kind}", type="tertiary")
 
 
+def menu(
+    item: Item,
+    chart: "go.Figure | Callable[[], go.Figure] | None" = None,
+    at_the_click: Callable[[], Item] | None = None,
+) -> None:
+    """Draw the `buttons` folded into a menu, for the first screen of a page."""
+    with st.popover("Report or picture", type="tertiary", icon=":material/ios_share:"):
+        buttons(item, chart, at_the_click)
+
+
 def _picture(chart: "go.Figure | Callable[[], go.Figure]") -> bytes:
     from mlr_core.charts.png import png  # a page does not wait for Matplotlib
 

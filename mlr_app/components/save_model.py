@@ -10,7 +10,7 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.model import Model
 from mlr_core.data import capabilities
 from mlr_core.exports.model_file import model_bytes
-from mlr_core.exports.rare_levels import RISK, WAY_OUT, disclosure, merged, rare_names
+from mlr_core.exports.rare_levels import RISK, WAY_OUT, disclosure, merged, rare_names, remedies
 
 _LONGEST_UNFOLDED = 250
 
@@ -60,7 +60,7 @@ def clearance(
     risk = (workspace.recipe, disclosed)
     with st.container(border=True, gap="xsmall"):
         if disclosed:
-            ui.write(f"{disclosed}. The downloads wait until you merge rare levels, take that term out, or accept it.")
+            ui.write(f"{disclosed}. The downloads wait until you {remedies(model, all_candidates)}.")
         listed = "; ".join(rare)
         if rare and not disclosed and len(listed) <= _LONGEST_UNFOLDED:
             ui.write(f"{RISK}: {listed}. {WAY_OUT}")

@@ -41,9 +41,7 @@ def quartet() -> None:
             report_card.show([check], sentences=False)
             ui.caption(check.message if check.flagged else "So are the other five checks: a line suits this set.")
     cards = {f"Report card of set {name}": model for name, model in models.items()}
-    shown = st.segmented_control(
-        "Show", ["Statistics", *cards], default="Statistics", required=True, label_visibility="collapsed"
-    )
+    shown = st.selectbox("Show", ["Statistics", *cards], label_visibility="collapsed", width=240)
     if shown in cards:
         report_card.show(cards[shown].report_card.checks)
     else:

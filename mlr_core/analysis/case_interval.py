@@ -1,4 +1,4 @@
-"""Chooses a model's interval for one case: the classical one, or one that is calibrated on its left-out errors."""
+"""Chooses a model's prediction interval: the classical one, or one that is calibrated on its left-out errors."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -40,7 +40,7 @@ _MATERIAL_ALLOWANCE = 1.05
 
 @one_blas_thread()
 def calibration_for(model: CheckedFit, out_of_sample: Callable[[], OutOfSample]) -> Calibration | None:
-    """The table behind a model's interval for one case, or None where the classical interval will do.
+    """The table behind a model's prediction interval, or None where the classical interval will do.
 
     `out_of_sample` gives the predictions of folds that repeat the search. It takes time, so it is seldom called.
     """
@@ -68,7 +68,7 @@ def calibration_for(model: CheckedFit, out_of_sample: Callable[[], OutOfSample])
 
 
 def _is_classical_doubtful(model: CheckedFit) -> bool:
-    """Whether a check has flagged an assumption that the classical interval for one case rests on."""
+    """Whether a check has flagged an assumption that the classical prediction interval rests on."""
     return any(check.flagged for check in model.report_card.checks if check.name in _BEHIND_THE_INTERVAL)
 
 
@@ -133,7 +133,7 @@ def notes_on_other_groups(model: CheckedFit) -> list[Note]:
             column = factor.coding_in(model.design).variable.column
             sentence = (
                 f"Misses are {text.number(factor.ratio, 2)} times as large for some values of {text.quoted(column)} as "
-                "for others. It is not in the model, so the interval for one case may not allow for that; with its "
+                "for others. It is not in the model, so the prediction interval may not allow for that; with its "
                 "term switched on, it would."
             )
             notes.append(Note(sentence, "other_groups", column, severity="warning"))

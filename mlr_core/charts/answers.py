@@ -51,7 +51,7 @@ def slopes_chart(fit: FitResult, answer: Slopes) -> go.Figure:
     """Simple slopes with their intervals, a row for each value of the moderator."""
     rows = answer.table.iloc[:MOST_ROWS]
     by = answer.by.shown if answer.by else ""
-    title = f"Slopes by {by} ({display.confidence_label(fit)} intervals)"
+    title = f"Simple slopes by {by} ({display.confidence_label(fit)} intervals)"
     chart = theme.named_rows_figure(
         title, f"{naming.fitted_scale(fit, unit=True)} per unit of {answer.of.shown}", rows.index
     )

@@ -41,7 +41,7 @@ def comparison_table(
         columns.append(Column("AUC", on_new_rows("auc", text.fixed), "number"))
     else:
         columns.insert(2, Column("Adjusted R²", [text.fixed(value, 4) for value in table.adj_r2], "number"))
-    columns.append(Column(family.measure.capitalize(), on_new_rows("figure", text.number), "number"))
+    columns.append(Column(family.measure_label, on_new_rows("figure", text.number), "number"))
     return Table(columns, notes=comparison.notes)
 
 

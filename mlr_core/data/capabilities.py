@@ -122,7 +122,7 @@ NEEDS: dict[Feature, Need] = {
     "resampling": Need("Drawing the rows again at random"),
     "iterating": Need("Fitting other terms of a logistic model", "in blocks"),
     "sums_of_squares": Need("Dividing up the sum of squares", "none"),
-    "case_interval": Need("The interval for one case", "none"),
+    "case_interval": Need("The prediction interval", "none"),
     "best_subsets": Need("Trying all possible models", "none"),
     "target_transform": Need("A transform of the target", "none"),
     "gradient_descent": Need("Gradient descent", "none"),

@@ -10,6 +10,7 @@ from scipy import special
 from mlr_core.analysis.model import Model
 from mlr_core.base.values import Positions
 from mlr_core.data import capabilities
+from mlr_core.model.checks.linearity import FEWEST_PURE_ERROR_DF
 from mlr_core.model.fitting import sums_of_squares
 
 ANOVA_METHOD = (
@@ -21,8 +22,6 @@ LACK_OF_FIT_METHOD = (
     "Pure error is the scatter among rows with the same inputs, and lack of fit is the rest of the residual. "
     "A small p-value there says that the model's shape misses something."
 )
-FEWEST_PURE_ERROR_DF = 2
-"""On one degree of freedom, pure error is the gap between two rows, and no yardstick."""
 _MOST_COPIES_SHARE = 0.1
 """Where more of the replicates than this are copies of rows, they are not repeated measurements."""
 _NEGLIGIBLE_SHARE = 1e-12

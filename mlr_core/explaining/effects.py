@@ -58,7 +58,7 @@ def effect(model: FitResult, name: str, by: str | None = None) -> Effect:
     inputs = Inputs.to_explain(model)
     if name == by:
         raise ChoiceError(f"An effect of {text.quoted(name)} cannot be split by itself; choose another input.")
-    along = inputs[name]
+    along = inputs.sustained(name)
     other = inputs[by] if by else next(iter(inputs.partners(along)), None)
     marks = _line_values(inputs, other) if other else [None]
     table = pd.concat(

@@ -113,8 +113,20 @@ def check_shareable(
         return
     sentence = disclosure(model, all_candidates, in_model_file, in_equation)
     if sentence:
-        ways_out = WayOut.of(merge_below=FEWEST_ROWS), WayOut.of(allow_rare_rows=True)
-        raise DisclosureError(f"{sentence}; pool rare levels, take the term out, or accept it.", *ways_out)
+        ways_out = [WayOut.of(merge_below=FEWEST_ROWS)] if can_merge(model, all_candidates) else []
+        ways_out.append(WayOut.of(allow_rare_rows=True))
+        raise DisclosureError(f"{sentence}; {remedies(model, all_candidates)}.", *ways_out)
+
+
+def can_merge(model: Model, all_candidates: bool = False) -> bool:
+    """Whether the model has rare levels that can be pooled. A row that stands out by its numbers has none."""
+    return merged(model, all_candidates) != model.recipe
+
+
+def remedies(model: Model, all_candidates: bool = False) -> str:
+    """What the user can do about a model that gives rows away, as a clause."""
+    first = "merge rare levels" if can_merge(model, all_candidates) else "leave such rows out"
+    return f"{first}, take the term out, or accept it"
 
 
 def _rare_codings(model: Model, all_candidates: bool) -> list[Coding]:

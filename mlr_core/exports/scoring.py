@@ -173,7 +173,7 @@ class Scoring(Shown):
             yield Note(f"Took {text.listing(loose)}.", "loose_names")
         if weights is not None and weights not in names_in_file and capabilities.supports("case_interval", self.model):
             yield Note(
-                f"There is no column {text.quoted(weights)}, so there are no intervals for one case.",
+                f"There is no column {text.quoted(weights)}, so there are no prediction intervals.",
                 "no_weights",
                 weights,
             )

@@ -82,7 +82,7 @@ class Plane:
         sentence = f"Where {self.x.at(x)} and {self.y.at(y)}, the model predicts {what} of {text.number(value)}"
         if np.isnan(low):
             return f"{sentence}."
-        return f"{sentence} ({level} interval for the {centre}: {text.number(low)} to {text.number(high)})."
+        return f"{sentence} ({level} confidence interval: {text.number(low)} to {text.number(high)})."
 
     @property
     def how_to_read(self) -> str:

@@ -36,7 +36,7 @@ def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame, c
     lines = [(predicted_label(model), map(partial(quantity.figure, cents=cents), predictions.predicted))]
     if capabilities.supports("case_interval", model):
         lines.append((one_case_label(model), map(quantity.figures, predictions.low, predictions.high)))
-    for_the_centre = f"{level} interval for the {display.centre(model)}"
+    for_the_centre = f"{level} confidence interval"
     lines.append((for_the_centre, map(quantity.figures, predictions.mean_low, predictions.mean_high)))
     differing_first = sorted(cases.columns, key=lambda name: cases[name].nunique() < 2)
     lines += [(name, map(in_words, cases[name].tolist())) for name in differing_first]
@@ -44,7 +44,7 @@ def side_by_side(model: Model, cases: pd.DataFrame, predictions: pd.DataFrame, c
 
 
 def one_case_label(model: Model) -> str:
-    return f"{display.confidence_label(model)} {model.interval} interval for one case"
+    return f"{display.confidence_label(model)} {model.interval} prediction interval"
 
 
 def predicted_label(model: Model) -> str:

@@ -21,6 +21,8 @@ class Edit:
     choices: tuple[str, ...] | None = None
     start: str | None = None
     """The choice in force, or without choices a number to type over."""
+    about: str = ""
+    """Plain words for a label that is a term of the field."""
 
     def made(self, answer: str | None = None) -> OpenProject:
         """Make the edit with the user's answer, and return the next project."""

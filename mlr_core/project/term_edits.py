@@ -20,6 +20,9 @@ from mlr_core.project.opened import OpenProject
 CURVE_DF = 3
 MOST_TERMS_CROSSED = 20
 """All pairs are offered for up to this many terms."""
+FIXED_EFFECTS = "Allow for every level, such as each firm, without estimating or showing a dummy for each."
+_PAIRS = "Add every pair of the terms that are on, so that the effect of each may depend on the other."
+_QUADRATIC = "Add every two-way interaction, and the square of each number."
 _FEWEST_ROWS_PER_LEVEL = 10
 _FEW_LEVELS = 20
 _DEGREES = tuple(map(str, range(2, 11)))
@@ -99,7 +102,7 @@ def _for_category(opened: OpenProject, part: Variable) -> Iterator[Edit]:
     yield Edit("Reference level", with_reference, coding.levels, coding.reference)
     if recipe.preparing.rule(part.column).categorical and opened.kinds[part.column] == "number":
         yield Edit("Treat as a number", partial(_with_kind, opened, part.column, "number"))
-    yield Edit(f"Absorb its {len(coding.levels):,} levels", partial(_with_absorbed, opened, part.column))
+    yield Edit("Make it fixed effects", partial(_with_absorbed, opened, part.column), about=FIXED_EFFECTS)
 
 
 def for_model(opened: OpenProject) -> Iterator[Edit]:
@@ -111,9 +114,9 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
     mains = _main_terms(term for term, on in switches_of(study).items() if on)
     if 1 <= len(mains) <= MOST_TERMS_CROSSED:
         if len(mains) > 1:
-            yield Edit("All pairs", lambda: with_added_terms(opened, _pairs(mains)))
+            yield Edit("Two-way interactions", lambda: with_added_terms(opened, _pairs(mains)), about=_PAIRS)
         if any(_can_be_squared(opened, term.parts[0]) for term in mains):
-            yield Edit("Full quadratic", partial(_with_full_quadratic, opened, mains))
+            yield Edit("Full quadratic", partial(_with_full_quadratic, opened, mains), about=_QUADRATIC)
     yield from time_edits.for_model(opened)
     taken = {choices.target, choices.weights, *choices.absorb}
     free = [name for name in kinds if name not in taken and not is_inline(name)]
@@ -123,11 +126,12 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
     categories = {coding.variable.column for coding in design.codings if coding.levels}
     groups = tuple(name for name in free if name in categories or name not in modelled or design.input_of[name].whole)
     if any(kinds[name] != "number" or name in categories or is_named_as_group(name) for name in groups):
-        yield Edit("Absorb", partial(_with_absorbed, opened), groups)
+        yield Edit("Fixed effects for", partial(_with_absorbed, opened), groups, about=FIXED_EFFECTS)
     for column in (name for name in groups if _has_too_many_levels(study, name)):
-        yield Edit(f"Absorb {text.quoted(column)}", partial(_with_absorbed, opened, column))
+        label = f"Fixed effects for {text.quoted(column)}"
+        yield Edit(label, partial(_with_absorbed, opened, column), about=FIXED_EFFECTS)
     for column in choices.absorb:
-        yield Edit(f"Stop absorbing {text.quoted(column)}", partial(_without_absorbing, opened, column))
+        yield Edit(f"No fixed effects for {text.quoted(column)}", partial(_without_absorbing, opened, column))
 
 
 def _has_too_many_levels(study: Study, column: str) -> bool:
@@ -215,7 +219,7 @@ def _with_kind(opened: OpenProject, column: str, kind: Kind) -> OpenProject:
     changed = opened.with_kind(column, kind)
     if column not in study_of(changed).design.input_of:
         raise ChoiceError(
-            f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels to estimate; absorb it instead."
+            f"{text.quoted(column)} has over {limits.MAX_UNASKED_LEVELS} levels to estimate; use fixed effects."
         )
     return as_chosen(switched_on(changed, [Term.over(column)]))
 

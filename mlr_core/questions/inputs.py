@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, unknown_name
 from mlr_core.base.values import Labels, date_of
-from mlr_core.choices.expressions import Values
+from mlr_core.choices.expressions import Name, Values
 from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import Input
 from mlr_core.data.preparing.computing import ingredients
@@ -55,6 +56,22 @@ class Inputs(dict[str, Input]):
         if any(each.column == name for each in design.derived):
             raise ChoiceError(f"{text.quoted(name)} is computed; set {text.names(design.raw_columns(name))} instead.")
         raise unknown_name("input", name, self, "the model")
+
+    def sustained(self, name: str) -> Input:
+        """The input, with its range cut to the amounts that the data shows when they are kept up in every period.
+
+        A made-up case is a steady state, where an amount x carries over to x / (1 − rate). One burst never does.
+        """
+        source = self[name]
+        design = self.fit.design
+        for definition in design.series.definitions if design.series else ():
+            history = definition.history
+            carried = design.input_of.get(definition.name)
+            is_in_model = any(derived.column == definition.name for derived in self.fit.own_design.derived)
+            if history and history.function == "adstock" and history.of == Name(name) and carried and is_in_model:
+                high = carried.high * (1 - history.rate)
+                source = replace(source, high=high) if source.low < high < source.high else source
+        return source
 
     def case(self, given: Given | None = None) -> Case:
         """The given values, checked; an input that is not given is typical. A whole row may have other columns too."""

@@ -120,14 +120,14 @@ def notes_on(fit: FitResult, calibration: Calibration | None, unequal_variance: 
         notes.append(Note(_bounds_sentence(fit.own_design), "bounded"))
     notes += _series_notes(fit.own_design)
     if weights is not None and has_case_interval:
-        weighted = f"The model is weighted: an interval for one case needs that case's {text.quoted(weights)}."
+        weighted = f"The model is weighted: a prediction interval needs that case's {text.quoted(weights)}."
         notes.append(Note(weighted, "weighted", weights))
     if fit.covariance.robust and not fit.exact and has_case_interval:
-        notes.append(Note(f"The {fit.covariance.label} change only the interval for the mean.", "robust"))
+        notes.append(Note(f"The {fit.covariance.label} change only the confidence interval.", "robust"))
     if reason := offsets.why_no_mean_interval(fit):
         notes.append(Note(reason, "withheld"))
     elif fit.covariance.unsupported is not None:
-        reason = f"The interval for the mean is withheld for some cases: {fit.covariance.why_unsupported}."
+        reason = f"The confidence interval is withheld for some cases: {fit.covariance.why_unsupported}."
         notes.append(Note(reason, "withheld"))
     if note := _search_note(fit, calibration):
         notes.append(note)
@@ -172,7 +172,7 @@ def _search_note(fit: FitResult, calibration: Calibration | None) -> Note | None
     if calibration is None or calibration.search_allowance == 1:
         return Note(f"{chosen}, so the intervals are somewhat too narrow.", "optimistic")
     wider = text.percent(calibration.search_allowance - 1) if calibration.search_allowance >= 1.01 else "a little"
-    allowed = f"The interval for one case is {wider} wider to allow for the search"
+    allowed = f"The prediction interval is {wider} wider to allow for the search"
     return Note(f"{chosen}. {allowed}; that for the {display.centre(fit)} is somewhat too narrow.", "optimistic")
 
 
@@ -200,12 +200,12 @@ def _bounds_sentence(design: Design) -> str:
 
 
 def _interval_note(fit: FitResult, calibration: Calibration | None, unequal_variance: str | None) -> Note:
-    """The note that says which interval for one case is given, and what it assumes."""
+    """The note that says which prediction interval is given, and what it assumes."""
     if fit.exact:
         return Note("The fit is exact, so there are no intervals.", "exact")
     if calibration is not None:
         return Note(_calibration_sentence(fit, calibration), "interval")
-    classical = "The interval for one case is the classical one, which takes all cases to scatter alike"
+    classical = "The prediction interval is the classical one, which takes all cases to scatter alike"
     if unequal_variance is None:
         return Note(f"{classical}; that was not checked for this model.", "interval")
     if unequal_variance:
@@ -222,7 +222,7 @@ def _calibration_sentence(fit: FitResult, calibration: Calibration) -> str:
     """The sentences that say what a calibrated interval follows."""
     similar = "rows with a similar prediction" if len(calibration.knots) > 1 else "rows"
     follows = f"it follows how far the model missed {similar} when each was left out"
-    sentences = [f"The interval for one case is calibrated: {follows}."]
+    sentences = [f"The prediction interval is calibrated: {follows}."]
     if calibration.factors:
         design = fit.own_design
         columns = (factor.coding_in(design).variable.column for factor in calibration.factors)

@@ -152,7 +152,7 @@ class _Inspection:
                 yield self._held(predicted, bound, end)
         yield from self._separated(predicted)
         if cases.has(weights := design.weights) and capabilities.supports("case_interval", cases.fit):
-            rest = ", so there is no interval for one case"
+            rest = ", so there is no prediction interval"
             yield _Fault(np.isnan(cases.own_weights), lambda at: "the weight " + _cells(cases, str(weights), at) + rest)
 
     def _off_total(self, mixture: Mixture) -> _Fault:

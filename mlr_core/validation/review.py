@@ -62,7 +62,7 @@ class Review:
     @property
     def measure(self) -> str:
         """The name of the error on new rows among the key figures."""
-        return self.fit.family.measure.capitalize()
+        return self.fit.family.measure_label
 
     def _key_figures(self) -> dict[str, str]:
         return {

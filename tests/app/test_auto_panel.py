@@ -85,3 +85,11 @@ def test_suggestions_taken_in_turn_leave_the_replaced_term_off(app):
     finer = workspace.study.suggest()[0]
     workspace.apply(finer.recipe, finer.label)
     assert workspace.study.model.terms == ["g", finer.term]
+
+
+def test_the_button_opens_its_tab_and_the_table_says_what_was_found(app, monkeypatch):
+    monkeypatch.setattr(auto, "PATIENCE_SECONDS", 600)
+    app.load(DATA, "y").visit("selection").open("selection_tab", "Search")
+    assert [button.key for button in app.at.button if button.proto.type == "primary"] == ["auto_start"]
+    assert "follows a curve" in app.click("auto_start").text
+    assert auto.news(app.workspace).startswith("Found a model of y") and app.widget("button", "auto_start").disabled

@@ -16,8 +16,8 @@ def tab(app):
 
 def test_each_kind_of_question_has_its_sentence(tab):
     assert "sales is highest for “York”" in tab.text and "Letters" in tab.text
-    assert len(tab.set("selectbox", "Split by", "grade").charts[0]["data"]) == 3
-    assert "the slope is clear over all" in tab.set("selectbox", "Question", "Slopes").text
+    assert len(tab.set("selectbox", "Moderator", "grade").charts[0]["data"]) == 3
+    assert "the slope is clear over all" in tab.set("selectbox", "Question", "Simple slopes").text
     assert tab.charts[0]["layout"]["title"]["text"] == "Slope of area along rent"
     tab.set("selectbox", "Question", "Test a claim")
     assert "not linear" in tab.set("text_input", "Claim", "area * rent = 1").banners[0]

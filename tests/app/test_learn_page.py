@@ -18,7 +18,7 @@ class Lesson:
 def test_it_opens_on_the_quartet_without_any_data(app):
     assert len(app.visit("learn").charts) == 4
     assert "Anscombe (1973)" in app.text
-    assert "too few distinct values" in app.set("button_group", "Show", "Report card of set IV").text
+    assert "too few distinct values" in app.set("selectbox", "Show", "Report card of set IV").text
 
 
 def test_a_slider_breaks_its_assumption(app):

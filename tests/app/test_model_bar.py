@@ -43,9 +43,9 @@ def opened(recipe=None, frame=CONE):
 def test_the_error_on_new_rows_the_verdicts_and_the_robust_p_are_statsmodels():
     tab, fit = opened(), smf.ols("y ~ x + z", CONE).fit()
     press = np.sum(fit.get_influence().resid_press ** 2)
-    assert scores(tab)["Typical miss"]["value"] == text.number(np.sqrt(press / 300))
-    assert scores(tab)["Predicted R²"]["value"] == f"{1 - press / fit.centered_tss:.4f}"
-    assert scores(tab)["Overall F"]["value"] == text.number(fit.fvalue)
+    assert scores(tab)["RMSE"]["value"] == text.number(np.sqrt(press / 300))
+    assert f"Predicted R² {1 - press / fit.centered_tss:.4f}" in board(tab)["texts"][".facts"]
+    assert f"Overall F = {text.number(fit.fvalue)}" in board(tab)["texts"][".facts"]
     assert [chip["tone"] for chip in board(tab)["chips"][:2]] == ["fail", "fail"]
     assert board(tab)["terms"][1]["robust"] == f"{fit.get_robustcov_results('HC3').pvalues[2]:.3f}"
     assert "Lack of fit: F(17, 280)" in board(tab)["texts"][".facts"]
@@ -114,7 +114,7 @@ def test_a_late_review_is_never_shown_for_the_next_model(monkeypatch):
 
 def test_errors_are_clustered_by_two_columns(app):
     panel = CONE.assign(firm=np.arange(300) // 10, year=np.arange(300) % 10)
-    tab = app.load(panel, "y").visit("selection").hold(table_options=True)
+    tab = app.load(panel, "y").visit("assumptions").hold(error_options=True)
     tab.set("selectbox", "Cluster by", "firm").set("selectbox", "And by", "year")
     assert tab.workspace.recipe.preparing.clusters == ["firm", "year"]
     assert tab.set("selectbox", "Cluster by", "None").workspace.recipe.preparing.second_cluster is None
@@ -129,23 +129,31 @@ def test_the_error_of_a_search_is_pending_while_the_verdicts_are_there(app, monk
     try:
         tab.workspace.apply(tab.workspace.study.select("backward").recipe, "search")
         tab.run().workspace.view.pending["review"].result.result()
-        miss = scores(tab.run())["Typical miss"]
+        miss = scores(tab.run())["RMSE"]
         assert (miss["value"], miss["change"], board(tab)["complete"]) == ("…", "being measured", False)
         assert "pending" not in [chip["tone"] for chip in board(tab)["chips"]]
-        assert "Measuring the typical miss" in tab.open("selection_tab", "Validate").text
+        assert "Measuring the error on new rows" in tab.open("selection_tab", "Validate").text
         assert Study(CONE, "y").model.prediction_error.measured  # nobody else waits for it
         assert not tab.workspace.view.pending[pending.ERROR].result.done()
     finally:
         go.set()
     error = tab.workspace.view.pending[pending.ERROR].result.result()
-    assert scores(tab.run())["Typical miss"]["value"] == text.number(error.rmse)
+    assert scores(tab.run())["RMSE"]["value"] == text.number(error.rmse)
 
 
 def test_copies_are_dropped_by_a_click_and_brought_back(app):
     rows = CONE.reset_index(drop=True)
     app.load(rows.iloc[[*range(len(rows)), *range(60)]], "y").visit("selection")
     assert "are copies of earlier rows" in app.text
-    app.click("Drop 60 copied rows")
+    app.visit("preprocess").click("Drop 60 copied rows")
     assert app.workspace.prepared.counts.dropped == {"a copy of an earlier row": 60}
     app.visit("preprocess").open("preprocess_tab", "Rows").hold(preprocess_tab="Rows").click("Keep copied rows")
     assert app.workspace.prepared.copies == 60
+
+
+@pytest.mark.parametrize("pairs", [1, 2])
+def test_lack_of_fit_is_shown_from_two_degrees_of_pure_error(pairs):
+    x = np.array([*range(30), *range(pairs)])
+    tab = opened(frame=pd.DataFrame({"x": x, "y": x + np.random.default_rng(0).normal(size=len(x))}))
+    assert ("Lack of fit" in board(tab)["texts"][".facts"]) == (pairs == 2)
+    assert ("lack_of_fit" in tab.workspace.study.model.report_card.tests) == (pairs == 2)

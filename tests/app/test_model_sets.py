@@ -4,7 +4,7 @@ import pytest
 
 from mlr_core.choices.recipe import editing
 from mlr_core.exports.items.mediation import MediationPaths
-from mlr_core.project import project_bytes
+from mlr_core.project import building, project_bytes
 from tests.exports.kinds_of_model import frame
 
 
@@ -61,7 +61,8 @@ def test_blocks_make_the_model_stay_planned_and_follow_their_columns(app):
     workspace = page.workspace
     page.set("multiselect", "Block 1", ["g"]).set("multiselect", "Block 2", ["x"])
     assert workspace.opened.model.terms == ["x", "g"] and workspace.opened.model.selected
-    page.set("toggle", "Planned in advance", True).set("multiselect", "Block 3", ["w"])
+    workspace.apply(building.declared_planned(workspace.project), "Planned")
+    page.run().set("multiselect", "Block 3", ["w"])
     assert not workspace.opened.model.selected and "Step 3" in page.text
     workspace.apply(editing.with_transform(workspace.recipe, "w", "log"), "Log")
     workspace.apply(editing.renamed(workspace.recipe, {"g": "group"}, workspace.table.kinds), "Rename")

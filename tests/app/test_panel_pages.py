@@ -25,7 +25,13 @@ def test_every_view_of_a_case_and_of_the_model_is_drawn(app, formula):
         assert app.run().charts
     assert app.visit("report").open("explain_tab", "Effect plots").charts
     assert "average" in app.open("explain_tab", "Compare groups").text
-    assert app.visit("assumptions").click("Regression plane").charts[-1]["data"][0]["type"] == "surface"
+    assert (
+        app.visit("assumptions")
+        .hold(assumption_tab="Linearity")
+        .click("Regression plane")
+        .charts[-1]["data"][0]["type"]
+        == "surface"
+    )
 
 
 @pytest.mark.parametrize("formula", FORMULAS)

@@ -16,7 +16,7 @@ from mlr_core.project import project_bytes
 from tests.app.harness import as_typed
 from tests.shops import shops
 
-SAVE_TAB, SEEK_TAB, WRONG_TAB = "Save or open a model", "What would it take?", "Where is it wrong?"
+SEEK_TAB, WRONG_TAB = "What would it take?", "Where is it wrong?"
 
 
 def metrics(app):
@@ -50,7 +50,7 @@ def test_the_form_asks_for_raw_inputs_and_follows_the_model(app):
     case = {"area": 300, "town": "York", "rent": shops().rent.median()}
     expected = app.workspace.study.model.predict(case).iloc[0]
     assert metrics(app.run())["Predicted sales"] == text.fixed(expected.predicted, 2)
-    assert metrics(app)["95% interval for one case"] == f"{text.number(expected.low)} to {text.number(expected.high)}"
+    assert metrics(app)["95% prediction interval"] == f"{text.number(expected.low)} to {text.number(expected.high)}"
     assert len(showing(app, "Contributions").charts[0]["data"][0]["base"]) and not app.at.date_input
     assert "Extrapolation: “area” is 900" in app.set("number_input", "area", 900.0).profiler["remark"]
     assert "does not exist" in app.set("number_input", "area", -1.0).profiler["remark"]
@@ -58,8 +58,8 @@ def test_the_form_asks_for_raw_inputs_and_follows_the_model(app):
 
 def test_a_log_target_is_a_median_and_a_weighted_case_waits_for_its_weight(app):
     with_formula(app, "log(sales) ~ log(area)", weights="weeks")
-    assert "Predicted median sales" in metrics(app) and metrics(app)["95% interval for one case"] == text.NO_NUMBER
-    assert " to " in metrics(app.set("number_input", "case weight", 4.0))["95% interval for one case"]
+    assert "Predicted median sales" in metrics(app) and metrics(app)["95% prediction interval"] == text.NO_NUMBER
+    assert " to " in metrics(app.set("number_input", "case weight", 4.0))["95% prediction interval"]
 
 
 @pytest.mark.parametrize("interval", ["auto", "classical"])
@@ -148,8 +148,8 @@ def test_what_it_takes_fills_the_form_and_can_be_kept(app):
 
 
 def test_the_pages_describe_the_model_as_it_is(app):
-    assert "from area and rent, absorbing town" in with_formula(app, "sales ~ area + rent | town").text
-    assert "absorbing town" in app.visit("assumptions").text
+    assert "from area and rent, with fixed effects for town" in with_formula(app, "sales ~ area + rent | town").text
+    assert "with fixed effects for town" in app.visit("assumptions").text
     app.workspace.apply(app.workspace.study.switched("rent", False), "rent: off")
     assert "1 term on" in app.visit("upload").text
 
@@ -197,9 +197,9 @@ def test_rows_without_a_target_can_be_predicted(app):
 def test_rare_levels_are_named_before_the_download_and_merged_with_a_click(app):
     data = shops()
     data.loc[:5, "town"] = ["Ely"] * 3 + ["Rye"] * 3
-    with_formula(app, "sales ~ town", data).open("predict_tab", SAVE_TAB)
+    with_formula(app, "sales ~ town", data).visit("report").set("selectbox", "Hand over", "Model file")
     assert "“Ely” and “Rye”" in app.text
-    app.click("Merge rare levels").open("predict_tab", SAVE_TAB)
+    app.click("Merge rare levels")
     assert "“Ely”" not in app.text and "town[Other]" in app.workspace.study.model.coefficients.index
 
 
@@ -257,7 +257,7 @@ def test_every_tab_draws_for_an_odd_model(app, formula):
     app.held.clear()
     app.open("predict_tab", "Score a file").at.file_uploader[0].upload("new.csv", data.to_csv(index=False).encode())
     assert metrics(app.open("predict_tab", "Score a file"))["Rows compared"] == "40"
-    assert not app.open("predict_tab", SAVE_TAB).at.error
+    assert not app.visit("report").set("selectbox", "Hand over", "Model file").at.error
 
 
 def test_a_question_about_a_file_to_score_is_answered_in_place(app):

@@ -87,9 +87,7 @@ def test_a_model_without_terms_says_so(app):
     assert ["no terms" in app.open("explain_tab", tab).text for tab in TABS] == [True, True, False, False]
 
 
-@pytest.mark.parametrize(
-    "what", ["Paper (APA 7)", "Models side by side", "Coefficient table", "Calculator", "SQL or Python", "Model file"]
-)
+@pytest.mark.parametrize("what", ["Paper (APA 7)", "Coefficient table", "Calculator", "SQL or Python", "Model file"])
 def test_each_thing_to_hand_over_has_its_buttons(page, what):
     assert set(downloads(page.set("selectbox", "Hand over", what)).values()) == {True}
 
@@ -128,3 +126,19 @@ def test_the_code_says_which_databases_were_run_and_waits_for_rare_rows(app):
     assert "has not been run on Snowflake" in app.set("selectbox", "Language", "Snowflake").text
     assert "“scores”" in app.set("text_input", "Table name", "scores").text
     assert "standard library" in app.set("selectbox", "Language", "Python").text
+
+
+def test_models_side_by_side_are_offered_once_there_are_two(page):
+    assert "Models side by side" not in page.widget("selectbox", "Hand over").options
+    workspace = page.workspace
+    workspace.apply(workspace.project.keep_model(), "Keep")
+    workspace.apply(workspace.study.switched("x", False), "x off")
+    assert set(downloads(page.run().set("selectbox", "Hand over", "Models side by side")).values()) == {True}
+    workspace.undo()
+    assert page.run().widget("selectbox", "Hand over").value == "Report"
+
+
+def test_a_row_that_stands_out_by_its_number_is_not_blamed_on_rare_levels(app):
+    rows = frame()[["y", "x"]]
+    app.load(rows.assign(x=rows.x.mask(rows.index == 3, 1e6)), "y").visit("report")
+    assert "wait until you leave such rows out" in app.text and "rare levels" not in app.text

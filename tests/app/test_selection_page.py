@@ -67,7 +67,7 @@ def test_nothing_is_compared_across_different_rows(app):
     app.workspace.apply(app.workspace.recipe.with_preparing(test_size=0.2), "Hold out")
     board = Board(app.run())
     assert not any("moved" in row for row in board.rows.values())
-    assert board.scores["BIC"]["change"] == ""
+    assert board.scores["BIC"]["verdict"] == ""
 
 
 def test_backward_elimination_sets_the_switches_and_shows_its_steps(app):
@@ -97,7 +97,7 @@ def test_rows_lost_to_a_term_that_is_off_are_offered_back(app):
     opened(app, PLAIN.assign(admin=PLAIN.admin.mask(PLAIN.index < 4)))
     flip(app, "admin", False)
     assert app.workspace.study.model.n == 46
-    assert Board(app.click("Refit on all 50 rows")).footnote.startswith("50 rows")
+    assert Board(app.click("Refit on all 50 rows")).footnote.startswith("3 of 3 terms on, 50 rows")
 
 
 def test_robust_errors_are_named_and_large_tables_wait_to_be_asked(app, monkeypatch):

@@ -2,9 +2,13 @@
 
 import pytest
 
+from mlr_core.analysis.advice.steps import effect_of
 from mlr_core.analysis.outlook import Planned
-from mlr_core.project import OpenProject, load_project, term_edits
+from mlr_core.analysis.study import Study
+from mlr_core.explaining import effect
+from mlr_core.project import OpenProject, building, load_project, term_edits
 from mlr_core.project.file import project_bytes
+from mlr_core.samples import weekly_sales
 from tests.app.harness import App
 from tests.series.tables import monthly, stores, weekly
 
@@ -45,7 +49,7 @@ def test_repeated_dates_become_several_series_and_one_table_again():
 
 def test_the_order_can_be_taken_away_and_given_back(app):
     app.visit("assumptions").hold(assumption_tab="Independence")
-    app.set("selectbox", "order_for_independence", "As in the file")
+    app.set("selectbox", "Order of the rows", "As in the file")
     assert app.workspace.opened.model.design.series is None
     app.workspace.undo()
     assert app.workspace.recipe.preparing.order == "week"
@@ -90,3 +94,19 @@ def test_plans_are_kept_compared_renamed_with_their_columns_and_saved(app):
     reopened = OpenProject().at(load_project(project_bytes(app.workspace.project)))
     assert reopened.project.forecast_question.plan == (Planned("cost", 8.0),)
     assert reopened.project.report_questions == [reopened.project.forecast_question]
+
+
+def test_a_picture_of_carry_over_stays_within_what_the_data_sustains():
+    sales = weekly_sales()
+    model = Study(sales, formula="Sales ~ Price + adstock(TV, 0.7)").model
+    highest_carried = sales.TV[:156].ewm(alpha=0.3, adjust=False).mean().max()
+    card, plot = effect_of(model, model.terms[-1]).lines, effect(model, "TV").table
+    assert card.index.max() == pytest.approx(highest_carried, rel=0.01) and plot.value.max() <= card.index.max()
+    assert card.to_numpy().max() < 1.1 * sales.Sales.max()
+
+
+def test_the_line_on_the_model_has_no_formula_syntax():
+    app = App().load(weekly_sales(), "Sales")
+    app.workspace.apply(building.with_typed(app.workspace.opened, "log(Sales) ~ ns(Price, 2) + adstock(TV)"), "Type")
+    for page in ("predict", "assumptions"):
+        assert "Sales from Price and TV" in app.visit(page).text

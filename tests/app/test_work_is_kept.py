@@ -129,7 +129,7 @@ def test_a_model_is_kept_named_and_gone_back_to_in_a_click_each(startups_app):
 
 def test_each_named_model_keeps_its_own_error_and_another_target_has_none(startups_app):
     def rows():
-        table = next(each.proto.body for each in app.run().at.main.get("html") if "Typical miss" in each.proto.body)
+        table = next(each.proto.body for each in app.run().at.main.get("html") if "RMSE" in each.proto.body)
         return {row.split(":")[0].split(">")[-1]: row for row in table.split("<tr>")}
 
     app, workspace = startups_app.visit("selection").hold(selection_tab="Compare"), startups_app.workspace

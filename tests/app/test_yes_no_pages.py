@@ -55,7 +55,7 @@ def test_no_page_of_a_yes_no_model_speaks_of_least_squares(churn_app):
 
 def test_no_page_of_a_linear_model_speaks_of_odds(app):
     texts = dict(wander(app.load(startups(), target="Profit")))
-    assert len(texts) > 26 and "Typical miss" in texts["selection / Search"]
+    assert len(texts) > 26 and "RMSE" in texts["selection / Search"]
     assert said(OF_EVENTS, texts.items()) == []
 
 
@@ -107,7 +107,7 @@ def test_a_column_of_zeros_and_ones_can_be_fitted_as_a_line_and_stays_one_with_a
     assert app.set("toggle", "Fit a line", False).workspace.study.family.name == "logistic"
     assert app.visit("selection").hold(selection_tab="Search").widget("selectbox", "Method").value.startswith("Back")
     app.workspace.apply(app.workspace.recipe.with_preparing(absorb=("Region",)), "absorb")
-    assert "With absorbed effects the model stays linear" in app.visit("upload").text
+    assert "With fixed effects the model stays linear" in app.visit("upload").text
 
 
 def test_selection_has_odds_ratios_and_errors_on_new_rows(churn_app):

@@ -27,7 +27,7 @@ def miss(tab):
 
 
 def test_a_good_model_takes_under_ten_clicks(tab):
-    tab.upload(HOUSES, "price").visit("Selection")
+    tab.upload(HOUSES, "price").visit("Selection").click("Edit as a formula")
     assert miss(tab) > 2 * BEST_MISS
     box = tab.page.get_by_role("textbox", name="Formula")
     for term, edit, written in (("district", "Treat as a category", "C(district)"), ("age", "Fit a curve", "ns(age")):
@@ -39,12 +39,12 @@ def test_a_good_model_takes_under_ten_clicks(tab):
         tab.page.locator(".suggestions button").first.click()
         expect(box).not_to_have_value(before)
     assert miss(tab) < 1.15 * BEST_MISS
-    tab.click("Normality of errors:")
-    expect(tab.page.get_by_role("tab", name="Normality of errors")).to_have_attribute("aria-selected", "true")
+    tab.refresh().click("Undo").click("Undo").click("Undo").click("Equal variance:")
+    expect(tab.page.get_by_role("tab", name="Equal variance")).to_have_attribute("aria-selected", "true")
 
 
 def test_or_one_formula(tab):
-    page = tab.upload(HOUSES, "price").visit("Selection").page
+    page = tab.upload(HOUSES, "price").visit("Selection").click("Edit as a formula").page
     box = page.get_by_role("textbox", name="Formula")
     box.fill("log(price) ~ log(floor_area) + ns(age, 3) + C(district) + gardn")
     box.press("Enter")
@@ -66,7 +66,7 @@ def test_or_one_formula(tab):
 
 
 def test_the_plane_is_whole_on_screen_and_names_are_plain(tab):
-    tab.upload(HOUSES, "price").visit("Assumptions").click("Regression plane")
+    tab.upload(HOUSES, "price").visit("Assumptions").click("Linearity", "tab").click("Regression plane")
     expect(tab.page.get_by_role("dialog").get_by_test_id("stPlotlyChart")).to_be_in_viewport(ratio=1)
     expect(tab.page.get_by_role("slider").first).to_have_attribute("aria-label", "Predict at floor_area")
 
@@ -74,5 +74,5 @@ def test_the_plane_is_whole_on_screen_and_names_are_plain(tab):
 def test_suggested_is_not_shown_where_there_can_be_no_suggestions(tab):
     main = tab.click("Company investment").visit("Selection").main
     expect(main.get_by_role("heading", name="Suggested")).to_be_visible()
-    main.get_by_role("combobox", name="Absorb").select_option("Firm")
+    main.get_by_role("combobox", name="Fixed effects for").select_option("Firm")
     expect(main.get_by_role("heading", name="Suggested")).to_be_hidden()

@@ -30,7 +30,7 @@ def typed(tab, label, words):
 
 @pytest.mark.parametrize("seconds", [0, 0.15, 1.5])
 def test_word_has_the_title_that_was_just_typed(tab, seconds):
-    tab.upload(DATA, "y").visit("Report").click("Title and labels")
+    tab.upload(DATA, "y").visit("Report").click("Title, labels and sections")
     downloads = []
     tab.page.on("download", lambda download: downloads.append(download))
     typed(tab, "Title", "Fresh title")
@@ -42,10 +42,10 @@ def test_word_has_the_title_that_was_just_typed(tab, seconds):
 
 
 def test_the_project_has_the_label_that_was_just_typed_and_entered(tab):
-    tab.upload(DATA, "y").visit("Report").click("Title and labels")
+    tab.upload(DATA, "y").visit("Report").click("Title, labels and sections")
     typed(tab, "Label of x", "A label so long that Undo needs several lines to name it, and Save moves")
     assert load_project(pressed(tab, "Save project", 1).path().read_bytes()).label_of("x").label.endswith("Save moves")
-    tab.settle().click("Title and labels")
+    tab.settle().click("Title, labels and sections")
     typed(tab, "Title", "Entered")
     tab.page.keyboard.press("Enter")
     assert load_project(pressed(tab, "Save project").path().read_bytes()).title == "Entered"

@@ -11,7 +11,7 @@ from tests.shops import shops
 
 def test_a_model_saved_in_one_browser_scores_a_file_in_another(new_browser):
     data = shops()[["area", "staff", "town", "sales"]]
-    author = new_browser().upload(data, "sales").visit("Predict").click("Save or open a model", "tab")
+    author = new_browser().upload(data, "sales").visit("Report").choose("Hand over", "Model file")
     saved = author.download("Download the model file")
 
     reader = new_browser().visit("Predict")
@@ -38,17 +38,17 @@ def test_the_guides_job_from_a_panel_to_a_word_table(tab):
         box.fill(formula)
         box.press("Enter")
 
-    tab.click("Company investment").visit("Selection")
+    tab.click("Company investment").visit("Selection").click("Edit as a formula")
     type_formula("Investment ~ `Market value` + Capital")
     tab.page.get_by_text("2 of 4").wait_for()
     tab.settle().click("Keep this model")
     type_formula("Investment ~ `Market value` + Capital | Firm + Year")
     tab.page.get_by_text("2 of 2").wait_for()
-    tab.settle().click("Target and errors").choose("Cluster by", "Firm").page.keyboard.press("Escape")
-    tab.settle().click("Keep this model").visit("Report").choose("Hand over", "Models side by side")
+    tab.visit("Assumptions").click("Errors and weights").choose("Cluster by", "Firm").page.keyboard.press("Escape")
+    tab.visit("Selection").click("Keep this model").visit("Report").choose("Hand over", "Models side by side")
     table = docx.Document(io.BytesIO(tab.download("Word"))).tables[0]
     rows = {row.cells[0].text: [cell.text for cell in row.cells[1:]] for row in table.rows}
-    assert rows["Market value"] == ["0.115***", "0.117***"] and rows["Firm (absorbed)"] == ["No", "Yes"]
+    assert rows["Market value"] == ["0.115***", "0.117***"] and rows["Firm fixed effects"] == ["No", "Yes"]
 
 
 def test_a_chart_saves_as_a_picture_and_reaches_one_page(tab):

@@ -81,7 +81,7 @@ def test_eighty_terms_fit_one_screen_and_quick_clicks_all_count(tab, wide_frame)
         expect(tab.page.locator(part)).to_be_in_viewport(ratio=1)
 
     tab.page.get_by_role("switch").evaluate_all("all => all.slice(0, 10).forEach(each => each.click())")
-    expect(tab.page.locator(".scores")).to_contain_text("70 of 80")
+    expect(tab.page.locator(".facts")).to_contain_text("70 of 80")
 
     tab.click("Details")
     switch(tab, "x60").focus()
@@ -106,7 +106,7 @@ def test_no_flip_is_lost_whenever_it_meets_a_run_of_the_page(tab, wide_frame):
     }"""
     assert tab.page.evaluate(flip_all, switches)
     expect(tab.page.locator(".board")).to_have_attribute("aria-busy", "false")
-    expect(tab.refresh().page.locator(".scores")).to_contain_text("0 of 7")
+    expect(tab.refresh().page.locator(".facts")).to_contain_text("0 of 7")
 
 
 def test_the_policy_stops_a_request_to_another_origin(tab, url):

@@ -15,7 +15,7 @@ def test_a_project_saved_in_one_browser_goes_on_in_another(new_browser):
     expect(reader.main.locator(".figures b").first).to_have_text(answer)
     expect(reader.main.get_by_role("textbox", name="Name")).to_have_value("Scenario 1")
     expect(reader.visit("Selection").page.locator(".sentence")).to_contain_text("removed, in turn")
-    expect(reader.click("Everything").page.locator(".scores")).to_contain_text("4 of 4")
+    expect(reader.click("Everything").page.locator(".facts")).to_contain_text("4 of 4")
 
 
 def test_a_double_click_is_one_click(tab):
@@ -25,4 +25,4 @@ def test_a_double_click_is_one_click(tab):
     tab.settle().page.mouse.down(click_count=2)  # a slow one, whose second half meets the redrawn page
     tab.page.mouse.up(click_count=2)
     expect(tab.settle().sidebar).to_contain_text("Undo: All terms off")
-    expect(tab.click("Redo").page.locator(".scores")).to_contain_text("4 of 4")
+    expect(tab.click("Redo").page.locator(".facts")).to_contain_text("4 of 4")

@@ -21,7 +21,7 @@ def test_each_selector_matches_somewhere_in_the_app(tab):
     seen = matching(tab)
     seen |= matching(tab.visit("Predict"))
     seen |= matching(tab.visit("Upload").upload(numbers(), "y"))
-    tab.visit("Selection").click("Automatic", role="tab").click("Find a better model")
+    tab.visit("Selection").click("Find a better model")
     tab.page.get_by_text("boosted trees").wait_for()
     seen |= matching(tab.click("Search", role="tab").click("Run search"))
     seen |= matching(tab.visit("Predict"))

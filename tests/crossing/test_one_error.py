@@ -72,6 +72,6 @@ def test_the_pages(seed, monkeypatch):
     error = opened.model.prediction_error
     app = App()
     assert app.workspace.load("work.mlr", project_bytes(opened.project))
-    assert scores(app.visit("selection"))["Typical miss"]["value"] == text.number(error.rmse)
+    assert scores(app.visit("selection"))["RMSE"]["value"] == text.number(error.rmse)
     for page in ("predict", "report"):
-        assert f"Typical miss {text.number(error.rmse)} ({error.method})" in app.visit(page).text
+        assert f"RMSE {text.number(error.rmse)}, the typical miss on new rows ({error.method})" in app.visit(page).text

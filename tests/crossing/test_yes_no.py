@@ -82,7 +82,7 @@ def test_checks_remedies_and_validation_are_given_or_refused(seed, capsys):
         assert "nan" not in check.message.split()
         figures_for(study.model, check.name)
         for remedy in remedies[check.name]:
-            assert opened.edited(remedy.recipe).model.event == study.model.event or "Absorb" in remedy.label
+            assert opened.edited(remedy.recipe).model.event == study.model.event or "fixed effects" in remedy.label
     for part in (mlr.cross_validate, sensitivity, lambda study: stability(study, resamples=3)):
         with suppress(mlr.MlrError):
             assert part(study).sentence

@@ -68,7 +68,7 @@ def test_the_chart_is_thinned_keeps_the_wild_row_and_traces_a_prediction():
 @pytest.mark.parametrize(("target", "centre"), [("y", "mean"), ("log(y)", "median"), ("sqrt(y)", "median")])
 def test_the_interval_is_named_for_what_it_holds(target, centre):
     sentence = Plane(Study(data(), formula=f"{target} ~ a + b").model, "a", "b").prediction(2, 3)
-    assert f"95% interval for the {centre}:" in sentence
+    assert "95% confidence interval:" in sentence
 
 
 @pytest.mark.parametrize("term", ["I(a >= 3)", "I(a * b)", "I(a >= 3):g", "I(b / c)"])

@@ -80,8 +80,8 @@ def test_a_fault_in_a_formula_has_its_place(shops, marked):
         ("n", "Interact with", "w", "a + w + g + n + a:g + n:w"),
         ("a", "Remove", None, "g + n"),
         ("a:g", "Remove", None, "a + g + n"),
-        ("g", "Absorb its 3 levels", None, "a + g + n + a:g | g"),
-        (None, "All pairs", None, "a + g + n + a:g + a:n + g:n"),
+        ("g", "Make it fixed effects", None, "a + g + n + a:g | g"),
+        (None, "Two-way interactions", None, "a + g + n + a:g + a:n + g:n"),
         (
             None,
             "Full quadratic",
@@ -105,21 +105,21 @@ def test_a_threshold_outside_the_data_is_refused(shops):
 def test_absorbing_is_offered_only_where_a_column_could_name_groups(name, offered):
     frame = FRAME[["a", "y"]].assign(**{name: FRAME.n})
     plain = OpenProject().with_file(file_of(frame), Recipe().with_preparing(target="y"))
-    assert any(each.label == "Absorb" for each in term_edits.for_model(plain)) == offered
+    assert any(each.label == "Fixed effects for" for each in term_edits.for_model(plain)) == offered
 
 
 def test_a_category_of_too_many_levels_can_be_absorbed_and_let_go():
     frame = FRAME[["a", "y"]].assign(firm=[f"f{at // 2}" for at in range(48)])
     plain = OpenProject().with_file(file_of(frame), Recipe().with_preparing(target="y").with_rule("firm", role="use"))
-    absorbed = edited(plain, None, "Absorb “firm”")
+    absorbed = edited(plain, None, "Fixed effects for “firm”")
     assert absorbed.model.terms == ["a"] and absorbed.model.rss == pytest.approx(plain.model.rss)
-    assert edited(absorbed, None, "Stop absorbing “firm”").model.terms == ["a", "firm"]
+    assert edited(absorbed, None, "No fixed effects for “firm”").model.terms == ["a", "firm"]
 
 
 @pytest.mark.parametrize("firms", [[f"f{at % 8}" for at in range(48)], [at % 8 for at in range(48)]])
 def test_clustering_by_an_absorbed_column_makes_no_term_of_it(firms):
     plain = OpenProject().with_file(file_of(FRAME[["a", "y"]].assign(firm=firms)), Recipe().with_preparing(target="y"))
-    absorbed = edited(plain, None, "Absorb", "firm")
+    absorbed = edited(plain, None, "Fixed effects for", "firm")
     clustered = absorbed.edited(clustered_by(absorbed.study, "firm"))
     for opened in (clustered, clustered.edited(clustered.project.recipe.with_rule("firm", role="use"))):
         saved = load_model(model_bytes(opened.model, all_candidates=True))
@@ -134,7 +134,7 @@ def test_clustering_by_what_a_term_is_computed_from_makes_no_term_of_it():
 
 def test_absorbing_a_column_keeps_its_interactions_and_so_the_fit(shops):
     plain = with_typed(shops, "y ~ a * g + n")
-    absorbed = edited(plain, "g", "Absorb its 3 levels")
+    absorbed = edited(plain, "g", "Make it fixed effects")
     assert absorbed.model.rss == pytest.approx(plain.model.rss)
     assert edited(absorbed, "a:g", "Remove").model.formula == "y ~ a + n | g"
-    assert edited(absorbed, None, "Stop absorbing “g”").model.formula == plain.model.formula
+    assert edited(absorbed, None, "No fixed effects for “g”").model.formula == plain.model.formula

@@ -95,7 +95,7 @@ def test_a_flip_whose_message_is_lost_still_counts(browser, url):
     tab = Tab.in_new_browser(browser, url).upload(private_table("some"), "y").visit("Selection")
     tab.page.evaluate(LOSE_THE_NEXT_MESSAGE)
     tab.page.get_by_role("switch", name="some kind").click()
-    expect(tab.page.locator(".scores")).to_contain_text("1 of 2")
+    expect(tab.page.locator(".facts")).to_contain_text("1 of 2")
 
 
 def test_ten_browsers_at_once_see_only_their_own(browser, url):

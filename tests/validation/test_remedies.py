@@ -139,7 +139,7 @@ def test_any_logarithm_of_the_target_counts_as_one(target):
 def test_a_panel_is_offered_clusters_and_never_newey_west():
     study = Study(X.assign(year=ROW // 10, y=X.x + E + 2 * E[ROW // 10]), "y", order="year")
     remedy, other = serial_errors(study, study.model.report_card["independence"])
-    assert other.label == "Absorb “year”"
+    assert other.label == "Add fixed effects for “year”"
     assert remedy.label == "Cluster the errors by “year”"
     assert study.with_recipe(remedy.recipe).model.covariance.df == 29
     assert not any("Newey" in each for each in (*sensitivity(study).rows, *sensitivity(study).notes))

@@ -5,9 +5,8 @@ from functools import partial
 import streamlit as st
 
 from mlr_app import ui, widgets
-from mlr_app.components import plane, standard_errors
+from mlr_app.views.assumptions import standard_errors
 from mlr_core.analysis.study import Study
-from mlr_core.base import text
 from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.choices.recipe.preparing import ORDER_KINDS
 from mlr_core.data import capabilities
@@ -18,28 +17,20 @@ _SERIAL_ERRORS = {None: "None", "ar1": "Fading (AR1)", "level": "A moving level"
 
 
 def toolbar(study: Study) -> None:
-    """Draw a line of facts on the model, the button for its plane, and the menu of errors, weights and order."""
+    """Draw a line of facts on the model, and the menu of errors and weights."""
     model, choices = study.model, study.recipe.preparing
-    target = model.target.name if model.event is None else naming.event(model)
-    facts = [
-        f"{target} on {text.listing(model.terms, most=4) or 'no terms'}",
-        *describing.caption_clauses(model),
-        model.covariance.label,
-    ]
+    facts = [naming.in_a_line(model), *describing.caption_clauses(model), model.covariance.label]
     if choices.weights:
         facts.append(f"weighted by {choices.weights}")
     if choices.order:
         facts.append(f"in order of {choices.order}")
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.caption(" · ".join(facts), width="stretch")
-        if capabilities.supports("plane", study) and st.button("Regression plane", icon=":material/3d_rotation:"):
-            plane.in_dialog()
-        menu = st.popover("Errors, weights and order", icon=":material/tune:", key="error_options", on_change="rerun")
+        menu = st.popover("Errors and weights", icon=":material/tune:", key="error_options", on_change="rerun")
     if menu.open:
         with menu, st.container(width=420):
             standard_errors.choose(study)
             _choose_weights(study)
-            order(study, "order_column")
             if study.design.series and capabilities.supports("serial_errors", study):
                 _choose_serial_errors(study)
 
@@ -62,7 +53,7 @@ def _choose_weights(study: Study) -> None:
     widgets.select("Weights", columns, study.recipe.preparing.weights, partial(_with_weights, study), help=explanation)
 
 
-def order(study: Study, key: str) -> None:
+def order(study: Study) -> None:
     """Draw the choice of the column that puts the rows in order."""
     explanation = "The order in time, for independence, Newey–West errors and test rows. A term stays a term."
     widgets.select(
@@ -70,7 +61,6 @@ def order(study: Study, key: str) -> None:
         _column_options(study, "As in the file", ORDER_KINDS),
         study.recipe.preparing.order,
         widgets.edit(editing.with_order),
-        key=key,
         help=explanation,
     )
 

@@ -4,13 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from mlr_app import ui
-from mlr_app.components import plain_table
+from mlr_app.components import plain_table, plane
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.assumptions import controls, remedies, rows
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.charts import checks as charts
+from mlr_core.data import capabilities
 from mlr_core.model.checks import Check, curves
 from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 from mlr_core.validation.review import clustered_comparison
@@ -35,6 +36,9 @@ def render(workspace: Workspace, study: Study, check: Check) -> None:
     if check.name == "outliers":
         rows.show_excluded(study)
         rows.show_table(study, picked)
+    elif check.name == "linearity" and capabilities.supports("plane", study):
+        if main.button("Regression plane", icon=":material/3d_rotation:"):
+            plane.in_dialog()
     elif check.name == "collinearity" and model.terms:
         with main, st.expander("Every term's VIF, and what it overlaps", type="compact"):
             _show_inflation(model)
@@ -43,7 +47,7 @@ def render(workspace: Workspace, study: Study, check: Check) -> None:
             with main:
                 _show_clustered(workspace, model, check.group)
         with main, st.container(width=320):
-            controls.order(study, "order_for_independence")
+            controls.order(study)
     if side is not None:
         with side:
             remedies.show_offers(workspace, study, check)

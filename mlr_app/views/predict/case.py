@@ -27,7 +27,8 @@ def render(workspace: Workspace, model: Model) -> None:
         form.render(workspace, model)
         with st.container(horizontal=True, gap="xsmall"):
             scenarios.keep_button(workspace, model)
-            widgets.button("Typical values", partial(_with_typical_case, workspace), icon=":material/restart_alt:")
+            if workspace.project.case:
+                widgets.button("Typical values", partial(_with_typical_case, workspace), icon=":material/restart_alt:")
     with right:
         with st.spinner("Going through the rows once…"):
             notes = model.prediction_notes
@@ -65,7 +66,7 @@ def _profiler_buttons(workspace: Workspace, model: Model, case: Mapping[str, Any
         profiler.take_move()
         return Prediction(case=_kept(cases.in_the_form(workspace.project, model)))
 
-    report_item.buttons(item, (lambda: item.answer(context).chart) if model.inputs else None, at_the_click)
+    report_item.menu(item, (lambda: item.answer(context).chart) if model.inputs else None, at_the_click)
 
 
 def _waterfall(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None:
@@ -123,4 +124,4 @@ def _chance(workspace: Workspace, model: Model, case: Mapping[str, Any]) -> None
     if mark is not None:
         ui.write(outcomes.chance_sentence(model, model.chance(case, above=mark), mark))
         report_item.buttons(Prediction(case=_kept(case), above=mark))
-    ui.caption(f"From the same distribution as the {model.interval} interval for one case.")
+    ui.caption(f"From the same distribution as the {model.interval} prediction interval.")

@@ -54,7 +54,7 @@ def render(workspace: Workspace, model: Model) -> None:
         needs_weight = weights not in model.own_design.input_of and capabilities.supports("case_interval", model)
         if weights is not None and needs_weight:
             label = f"{weights} (this case's weight)"
-            why = "Needed for the interval for one case"
+            why = "Needed for the prediction interval"
             number_box(label, case.get(weights), partial(change, weights), key="case weight", placeholder=why)
         if not inputs:
             ui.write("This model has no terms, so it predicts the same for every case.")

@@ -100,10 +100,8 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
     quantity = quantity_of(model)
     figures = [(cases.predicted_label(model), quantity.figure(row["predicted"], cents), display.share_above(model))]
     if capabilities.supports("case_interval", model):
-        figures.append((f"{level} interval for one case", quantity.figures(row["low"], row["high"]), one_case_note))
-    figures.append(
-        (f"{level} interval for the {centre}", quantity.figures(row["mean_low"], row["mean_high"]), mean_note)
-    )
+        figures.append((f"{level} prediction interval", quantity.figures(row["low"], row["high"]), one_case_note))
+    figures.append((f"{level} confidence interval", quantity.figures(row["mean_low"], row["mean_high"]), mean_note))
     return {"figures": figures, "remark": "" if status == OK else f"{status[0].upper()}{status[1:]}."}
 
 
@@ -161,7 +159,7 @@ def traces(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any]
     labels = [quantity.exact(tick, digits) for tick in ticks]
     hint = ["Drag a marker or click a level."]
     if any(np.isfinite(trace.low).any() for trace in trace_of.values()):
-        hint.append(f"Band: {display.confidence_label(model)} interval for the {display.centre(model)}.")
+        hint.append(f"Band: {display.confidence_label(model)} confidence interval.")
     if any(trace.outside.any() for trace in trace_of.values()):
         hint.append("Hatched: beyond the data.")
     return {

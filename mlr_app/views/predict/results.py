@@ -70,9 +70,9 @@ def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> Non
 
 
 def caution(model: Model) -> None:
-    """Warn that the classical interval for one case is unreliable, if the equal-variance check failed."""
+    """Warn that the classical prediction interval is unreliable, if the equal-variance check failed."""
     if any(note.code == "unequal_variance" for note in model.prediction_notes):
-        ui.banner("The equal-variance check failed, so this classical interval for one case is unreliable.", "warning")
+        ui.banner("The equal-variance check failed, so this classical prediction interval is unreliable.", "warning")
 
 
 def _file_bytes(scored: Scored, ending: str) -> bytes:
@@ -153,7 +153,7 @@ def _probability_columns(scoring: Scoring, rows: pd.DataFrame) -> tuple[dict[str
     """Return the columns of predicted probabilities by heading, and their formats."""
     model = scoring.model
     shown = {"Probability": 100 * rows.predicted, "Low": 100 * rows.mean_low, "High": 100 * rows.mean_high}
-    interval_hint = f"The {display.confidence_label(model)} interval for the probability"
+    interval_hint = f"The {display.confidence_label(model)} confidence interval"
     hints = (text.for_markdown(cases.predicted_label(model)), interval_hint, interval_hint)
     percent = partial(st.column_config.NumberColumn, format="%.1f%%")
     config = {name: percent(help=hint) for name, hint in zip(shown, hints, strict=True)}

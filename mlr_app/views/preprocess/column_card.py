@@ -16,7 +16,7 @@ from mlr_core.choices import transforms
 from mlr_core.choices.recipe import Kind, Recipe, Term, Variable, editing, shaping
 from mlr_core.data.preparing import Coding
 from mlr_core.data.series import Calendar
-from mlr_core.project import OpenProject, time_edits
+from mlr_core.project import OpenProject, term_edits, time_edits
 
 MOST_RANKS = 50
 
@@ -78,11 +78,11 @@ def _role_choices(workspace: Workspace, column: str) -> None:
         ui.caption(f"This column gives the {use.role}.")
     if use.role == "absorbed" or (use.kind in ("category", "text") and _has_many_levels(workspace, column)):
         change = widgets.edit(shaping.with_absorbed, column)
-        explanation = "Allow for every level, such as each firm, without estimating or showing a dummy for each."
+        explanation = term_edits.FIXED_EFFECTS
         if workspace.prepared.design.event is not None:
             explanation += " The model is then a linear one."
         widgets.toggle(
-            "Absorb its effects", use.role == "absorbed", change, help=explanation, **_key_and_undo(column, "Absorb")
+            "Fixed effects", use.role == "absorbed", change, help=explanation, **_key_and_undo(column, "Fixed effects")
         )
 
 
@@ -179,6 +179,8 @@ def _category_choices(workspace: Workspace, column: str) -> None:
 
 def _show_dummy_coding(coding: Coding) -> None:
     table = columns.dummy_coding(coding)
+    if len(table) <= MOST_PLOTTED_LEVELS:  # the chart above has all the counts
+        table = table.drop(columns="Rows")
     st.dataframe(table, alt="The dummy coding", **data_grid.grid_options(len(table), 155))
     dummies = text.count(len(coding.levels) - 1, "dummy", "dummies")
     merged = f" {text.quoted(coding.levels[-1])} holds {text.names(coding.merged, most=4)}." if coding.merged else ""

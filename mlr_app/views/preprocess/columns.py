@@ -15,6 +15,10 @@ from mlr_core.project import OpenProject
 
 _OVERVIEW = "column_overview"
 _ROLE_COLOURS = {"set aside": "orange", "target": "blue"}
+_BLANKS_PIXELS = 60
+_DETAILS_PIXELS = 350
+"""What the names, the blanks and the details share in a window that is 1,280 pixels wide."""
+_LETTER_PIXELS = 5.2
 
 
 def render(workspace: Workspace) -> None:
@@ -59,6 +63,8 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
     contents_left = facts.contents_left(workspace)
     description = facts.description(workspace)
     shapes = workspace.cached("shapes", lambda: {name: description.shape(name) for name in names}, "preparing")
+    name_pixels = min(165, 40 + 7 * max(map(len, names)))
+    room = _DETAILS_PIXELS - name_pixels - (_BLANKS_PIXELS if facts.has_blanks(workspace) else 0)
     rows = [
         (
             name,
@@ -66,7 +72,7 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
             use.kind,
             [use.role],
             contents[name].blanks or None,
-            _details(workspace, name, use, contents_left[name].values, name in suggested),
+            _fitted(_details(workspace, name, use, contents_left[name].values, name in suggested), room),
         )
         for name, use in uses.items()
     ]
@@ -82,15 +88,23 @@ def _show_overview(workspace: Workspace, names: list[str], chosen: str) -> None:
         on_select=pick,
         selection_mode="single-cell",
         column_config={
-            "Column": st.column_config.TextColumn(width=min(165, 40 + 7 * max(map(len, names)))),
+            "Column": st.column_config.TextColumn(width=name_pixels),
             "Shape": st.column_config.BarChartColumn(width=70, y_min=0, color=theme.BLUE),
             "Kind": st.column_config.TextColumn(width=70),
             "Role": st.column_config.MultiselectColumn(width=85, options=roles, color=colours),
-            "Blanks": st.column_config.NumberColumn(format="localized", width=60) if overview.Blanks.any() else None,
+            "Blanks": st.column_config.NumberColumn(format="localized", width=_BLANKS_PIXELS)
+            if overview.Blanks.any()
+            else None,
         },
         alt="Each column's kind and role. Click one to change it.",
         **data_grid.grid_options(len(overview), 425),
     )
+
+
+def _fitted(details: str, pixels: int) -> str:
+    """Return the details, ended by … where they would not fit their cell. The column's card has them whole."""
+    letters = int(pixels / _LETTER_PIXELS)
+    return details if len(details) <= letters else f"{details[: letters - 1].rstrip()}…"
 
 
 def _details(workspace: Workspace, name: str, use: ColumnUse, values: str, suggested: bool) -> str:

@@ -31,7 +31,8 @@ def column_chart(workspace: Workspace, column: str) -> None:
         draw = partial(charts.event_chart, description, column, event, _CHART_HEIGHT)
     chart = workspace.cached(("column chart", column, against), draw, "preparing")
     ui.show_chart(chart, "column_chart", height=_CHART_HEIGHT)
-    ui.caption(description.sentence(column))
+    if description.kinds[column] != "category":  # its bars are its counts
+        ui.caption(description.sentence(column))
     if target not in (None, column):
         widgets.toggle(
             f"Plot against {target}", view.against_target, view.setter("against_target"), key="against_target"

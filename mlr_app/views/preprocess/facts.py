@@ -38,6 +38,11 @@ def contents(workspace: Workspace) -> dict[str, columns.ColumnContents]:
     )
 
 
+def has_blanks(workspace: Workspace) -> bool:
+    """Return whether any column has a blank."""
+    return any(column.blanks for column in contents(workspace).values())
+
+
 def contents_left(workspace: Workspace) -> dict[str, columns.ColumnContents]:
     """Return a summary of each column's values, over only the rows that the charts and summaries show."""
     whole = table(workspace)

@@ -31,6 +31,7 @@ def render(workspace: Workspace, prepared: Prepared) -> None:
         f"**{counts.test:,}** held out" if counts.test else "",
         f"**{predictors:,}** {'predictor' if predictors == 1 else 'predictors'}",
         f"**{aside:,}** set aside" if aside else "",
+        "" if facts.has_blanks(workspace) else "no blanks",
     ]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(" · ".join(filter(None, figures)), width="stretch")

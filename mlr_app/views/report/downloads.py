@@ -20,6 +20,8 @@ from mlr_core.project import Project
 _DOCUMENT_ENDINGS = tuple(ending for ending in formats.endings() if ending != ".csv")
 _COLUMNS_ON_A_PAGE = 8
 _LONGEST_LABEL = 120
+_FORMATS_IN_VIEW = 2
+_MENU_PIXELS = 520
 
 
 class Offer(NamedTuple):
@@ -61,9 +63,9 @@ _OFFERS = {
 
 def render(workspace: Workspace, model: Model) -> None:
     """Draw the choice of what to hand over, and its downloads."""
-    name = workspace.view.hand_over
+    titles = {name: choice.title for name, choice in _OFFERS.items() if name != "models" or _has_several(workspace)}
+    name = workspace.view.hand_over if workspace.view.hand_over in titles else "report"
     offer = _OFFERS[name]
-    titles = {name: choice.title for name, choice in _OFFERS.items()}
     box = st.container(border=True, gap="xsmall")
     with box, st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         choose = workspace.view.setter("hand_over")
@@ -71,10 +73,8 @@ def render(workspace: Workspace, model: Model) -> None:
         buttons = st.container(horizontal=True, gap="xsmall")
         if offer.style:
             items.menu(workspace, model)
-        if offer.style and offer.style != "page":
-            _sections_menu(workspace, model, offer.style)
         if name != "equation":  # code speaks in the columns' own names
-            _labels_menu(workspace, model)
+            _options_menu(workspace, model, offer.style)
     with box, ui.refusals_shown():
         if name == "model":
             save_model.render(workspace)
@@ -90,6 +90,11 @@ def render(workspace: Workspace, model: Model) -> None:
                 _document_downloads(workspace, stem, name, build, cleared)
 
 
+def _has_several(workspace: Workspace) -> bool:
+    """Return whether there are models to set side by side."""
+    return len(workspace.project.compared_recipes) > 1
+
+
 def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[str], bytes], bool]:
     """Return the function that makes the file for an ending, and whether the file may be shared.
 
@@ -100,7 +105,7 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
     left_out = () if style == "page" else project.report.left_out
     ticked = [section for section in SECTIONS[style] if section not in left_out] if style else None
     has_comparison = ticked is not None and "comparison" in ticked
-    wants_models = name == "models" or (has_comparison and len(project.compared_recipes) > 1)
+    wants_models = name == "models" or (has_comparison and _has_several(workspace))
     compared = side_by_side.compared(workspace, titled=name == "models") if wants_models else None
     cleared = save_model.clearance(workspace, model, others=list(compared.models.values()) if compared else ())
     if compared and name == "models":
@@ -133,29 +138,53 @@ def _builder(workspace: Workspace, model: Model, name: str) -> tuple[Callable[[s
 def _document_downloads(
     workspace: Workspace, stem: str, name: str, build: Callable[[str], bytes], cleared: bool
 ) -> None:
-    """Draw a download button for each format of an offer."""
+    """Draw a download button for each format of an offer. Of many formats, the less usual ones are folded."""
     validation = validate.finished(workspace)
     basis = workspace.project.model_dump_json(), tuple(validation.results) if validation else ()
-    for place, ending in enumerate(_OFFERS[name].endings):
-        kind: Literal["primary", "secondary"] = "primary" if place == 0 else "secondary"
+    endings = _OFFERS[name].endings
+    unfolded = endings if len(endings) <= _FORMATS_IN_VIEW + 1 else endings[:_FORMATS_IN_VIEW]
+
+    def button(ending: str) -> None:
+        kind: Literal["primary", "secondary"] = "primary" if ending == endings[0] else "secondary"
         file_name = f"{stem}-{name}{ending}"
         ui.download(formats.name_of(ending), partial(build, ending), file_name, basis, type=kind, disabled=not cleared)
 
+    for ending in unfolded:
+        button(ending)
+    if folded := endings[len(unfolded) :]:
+        with st.popover("Other formats"), st.container(horizontal=True, gap="xsmall"):
+            for ending in folded:
+                button(ending)
 
-def _sections_menu(workspace: Workspace, model: Model, style: Style) -> None:
-    """Draw the menu in which the report's sections are ticked."""
-    with st.popover("Sections", type="tertiary"), st.container(gap="xxsmall"):
+
+def _options_menu(workspace: Workspace, model: Model, style: Style | None) -> None:
+    """Draw the menu for the title and the labels, and for the sections of a document that has some."""
+    if style is None or style == "page":
+        with st.popover("Title and labels", type="tertiary"):
+            _choose_labels(workspace, model)
+        return
+    with st.popover("Title, labels and sections", type="tertiary"):
+        _choose_labels(workspace, model)
+        _choose_sections(workspace, model, style)
+
+
+def _choose_sections(workspace: Workspace, model: Model, style: Style) -> None:
+    """Draw a box to tick for each of the report's sections."""
+    ui.caption("Sections")
+    with st.container(horizontal=True, width=_MENU_PIXELS, gap="small"):
         for name, title in SECTIONS[style].items():
+            if name == "comparison" and not _has_several(workspace):
+                continue
             title = terms_title(model) if name == "anova" else title
             ticked = name not in workspace.project.report.left_out
             widgets.bound(st.checkbox, title, ticked, widgets.action(Project.with_section, name), key=f"section {name}")
 
 
-def _labels_menu(workspace: Workspace, model: Model) -> None:
-    """Draw the menu for the report's title, and each column's label and unit."""
+def _choose_labels(workspace: Workspace, model: Model) -> None:
+    """Draw the boxes for the report's title, and each column's label and unit."""
     project, design = workspace.project, model.own_design
     columns = list(dict.fromkeys([model.target.column, *design.modelled, *design.input_of]))
-    with st.popover("Title and labels", type="tertiary"), st.container(width=520, gap="xsmall"):
+    with st.container(width=_MENU_PIXELS, gap="xsmall"):
         widgets.text_box("Title", project.title, widgets.action(Project.with_title), max_chars=_LONGEST_LABEL)
         ui.caption("Sentences, axes and tables use each column's label, and its unit, such as $ or kg.")
         for column in ui.page_of(columns, _COLUMNS_ON_A_PAGE, "labels"):

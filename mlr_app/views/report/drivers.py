@@ -22,7 +22,8 @@ NO_TERMS = "The model has no terms, so there is nothing to draw. Switch some on 
 _AT_A_TIME = 6
 _MOST_BARS = 8
 _SMALL_HEIGHT = 95
-_LETTERS_ACROSS = 45
+_LETTERS_ACROSS = 36
+_MOST_NAMED_LEVELS = 5
 
 
 def drivers_of(workspace: Workspace, model: Model) -> Drivers:
@@ -40,7 +41,7 @@ def render(workspace: Workspace, model: Model) -> None:
     with overview:
         chart = ranking_chart(found, _MOST_BARS)
         ui.show_chart(chart, "ranking_chart")
-        report_item.buttons(Ranking(), chart)
+        report_item.menu(Ranking(), chart)
         ui.caption(ASSOCIATION)
     with rows:
         if leader := leader_sentence(found):
@@ -90,7 +91,9 @@ def _show_driver(found: Drivers, driver: Driver) -> None:
         )
         chart.update_xaxes(title_text="").update_yaxes(title_text="", nticks=4)
         levels = chart.layout.xaxis.ticktext or ()
-        if len(levels) > 2:
+        if len(levels) > _MOST_NAMED_LEVELS:
+            chart.update_xaxes(showticklabels=False)
+        elif len(levels) > 2:
             longest = max(_LETTERS_ACROSS // len(levels), 3)
             chart.update_xaxes(ticktext=[theme.label(html.unescape(level), longest) for level in levels], tickangle=0)
         with picture:

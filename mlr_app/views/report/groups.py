@@ -16,7 +16,7 @@ from mlr_core.exports.items.gaps import GapQuestion
 from mlr_core.questions.gap import groupings
 from mlr_core.questions.reference_grid import askable, partner_of
 
-_KINDS = {"means": "Adjusted means", "gap": "Explain a gap", "slopes": "Slopes", "test": "Test a claim"}
+_KINDS = {"means": "Adjusted means", "gap": "Explain a gap", "slopes": "Simple slopes", "test": "Test a claim"}
 
 
 def render(workspace: Workspace, model: Model) -> None:
@@ -79,8 +79,9 @@ def _choose_question(workspace: Workspace, model: Model, wide: DeltaGenerator) -
     widgets.select(
         "Groups of" if kind == "means" else "Slope of", subjects[kind], asked.about, lambda new: keep(about(new))
     )
-    splits: dict[str | None, str] = {name: name or "Nothing" for name in (None, *others)}
-    widgets.select("Split by", splits, current.by, lambda new: keep(current.but(by=new)))
+    splits: dict[str | None, str] = {name: name or "None" for name in (None, *others)}
+    widgets.select("Moderator", splits, current.by, lambda new: keep(current.but(by=new)))
+    ui.caption("The answer is given for each value of the moderator.")
     return current
 
 

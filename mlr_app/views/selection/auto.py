@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from mlr_app.state.search_job import AutoRun
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection.pending import wait_for
 from mlr_core.analysis.advice import AutoSelection, plain_recipe
+from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError, LimitError, MlrError
 from mlr_core.charts.selection import finding_chart
@@ -29,21 +31,46 @@ _CARDS_ON_A_PAGE = 6
 _TRIED = "logs, curves, thresholds, categories and interactions"
 _TRIED_ON_A_SERIES = "a trend, seasons, lags, carry-over, logs and curves"
 _ABOUT = (
-    "It tries {}, and keeps those that cut the error on new rows. "
+    "“Find a better model” tries {}, and keeps those that cut the error on new rows. Its steps then show here. "
     "The result is an ordinary regression. Locked terms stay, and columns set aside stay out."
 )
+_BUTTON_PIXELS = 168
+"""The button keeps its width under each of its labels, so that those beside it stay where they are."""
+
+
+def button(workspace: Workspace, study: Study) -> None:
+    """Draw the page's main button, which starts the search, or takes the model that it found."""
+    if not capabilities.supports("advice", study):
+        return
+    run = _run_of(workspace)
+    selection = _selection_of(run)
+    look: dict[str, Any] = {"type": "primary", "width": _BUTTON_PIXELS}
+    if selection and _step_in_use(workspace, selection) is None:
+        use = partial(_with_final_model, workspace, selection)
+        widgets.button("Use the model found", use, undo=TITLE, key="auto_use", **look)
+        return
+    is_spent = run is not None and (not run.result.done() or bool(selection and selection.proven))
+    widgets.button(TITLE, partial(_start, workspace), key="auto_start", disabled=is_spent, **look)
+
+
+def news(workspace: Workspace) -> str | None:
+    """Return what the search found, if that is the current model."""
+    if workspace.view.auto is None:
+        return None
+    selection = _selection_of(_run_of(workspace))
+    if selection is None or _step_in_use(workspace, selection) != len(selection.steps):
+        return None
+    return f"{selection.summary} Its steps are under “{NAME}”, below." if selection.steps else selection.summary
 
 
 def show(workspace: Workspace) -> None:
-    """Draw the Automatic tab: the button, the search's progress, or its result."""
+    """Draw the Automatic tab: what the search does, its progress, or its result."""
     if (study := workspace.study) is None:
         return
     if reason := capabilities.why_not("advice", study):
         ui.caption(reason)
     elif (run := _run_of(workspace)) is None:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            widgets.button(TITLE, partial(_start, workspace), type="primary", key="auto_start")
-            ui.caption(_ABOUT.format(_TRIED_ON_A_SERIES if study.design.series else _TRIED))
+        ui.caption(_ABOUT.format(_TRIED_ON_A_SERIES if study.design.series else _TRIED))
     elif not run.result.done():
         wait_for(workspace, run, "Looking for a better model…")
     elif isinstance(refusal := run.result.exception(), MlrError):
@@ -78,6 +105,20 @@ def _run_of(workspace: Workspace) -> AutoRun | None:
     return workspace.view.auto
 
 
+def _selection_of(run: AutoRun | None) -> AutoSelection | None:
+    """Return what a search found, or None unless it has ended well."""
+    if run is None or not run.result.done() or run.result.exception():
+        return None
+    selection: AutoSelection = run.result.result()
+    return selection
+
+
+def _step_in_use(workspace: Workspace, selection: AutoSelection) -> int | None:
+    """Return the step of the search whose model is the current one, if any."""
+    last_first = range(len(selection.steps), -1, -1)
+    return next((step for step in last_first if _recipe_at(workspace, selection, step) == workspace.recipe), None)
+
+
 def _start(workspace: Workspace) -> Project | None:
     """Start the search, and return the project with its model if it ends within `PATIENCE_SECONDS`."""
     if workspace.study is None:
@@ -85,6 +126,7 @@ def _start(workspace: Workspace) -> Project | None:
     choices = Search(method="auto", keep=_locks(workspace))
     run = AutoRun(workspace.study, choices, _basis(workspace))
     workspace.view.auto = run
+    st.session_state["selection_tab"] = NAME
     in_time = run.ends_within(PATIENCE_SECONDS) and not run.result.exception()
     return _with_final_model(workspace, run.result.result()) if in_time else None
 
@@ -111,14 +153,11 @@ def _with_final_model(workspace: Workspace, selection: AutoSelection) -> Project
 def _show_result(workspace: Workspace, run: AutoRun) -> None:
     """Draw a finished search: its summary, its validation, the slider of steps and their cards."""
     selection = run.result.result()
-    steps = range(len(selection.steps) + 1)
-    in_use = next((step for step in steps[::-1] if _recipe_at(workspace, selection, step) == workspace.recipe), None)
+    last_step = len(selection.steps)
+    in_use = _step_in_use(workspace, selection)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{text.for_markdown(selection.summary)}**")
-        if in_use is None:
-            use = partial(_with_final_model, workspace, selection)
-            widgets.button("Use this model", use, undo=TITLE, type="primary", key="auto_use")
-        if not selection.proven:
+        if in_use is None and not selection.proven:
             widgets.button("Search again", partial(_start, workspace), undo=TITLE, key="auto_again")
     if selection.proven:
         _show_validation(workspace, run)
@@ -128,8 +167,8 @@ def _show_result(workspace: Workspace, run: AutoRun) -> None:
         ui.caption(note)
     if in_use is not None and selection.steps:
         go_to = partial(_project_at, workspace, selection)
-        widgets.bound(st.slider, "Steps in the model", in_use, go_to, key="auto_step", min_value=0, max_value=steps[-1])
-    _show_steps(run, steps[-1] if in_use is None else in_use)
+        widgets.bound(st.slider, "Steps in the model", in_use, go_to, key="auto_step", min_value=0, max_value=last_step)
+    _show_steps(run, last_step if in_use is None else in_use)
 
 
 def _show_validation(workspace: Workspace, run: AutoRun) -> None:

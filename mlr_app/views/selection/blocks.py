@@ -9,7 +9,7 @@ from mlr_app.components import plain_table
 from mlr_app.state.workspace import Workspace
 from mlr_core.choices.recipe import Recipe
 from mlr_core.explaining.blocks import steps_table
-from mlr_core.project import Project, building, model_sets
+from mlr_core.project import model_sets
 from mlr_core.questions.blocks import has_blocks
 
 
@@ -24,10 +24,6 @@ def render(workspace: Workspace) -> None:
             choices = [term for term in study.terms if term not in others]
             if choices:
                 widgets.multiselect(f"Block {place + 1}", choices, block, partial(_with_block, workspace, place))
-        if blocks:
-            about = "Say so if you settled these blocks before you saw the results. Otherwise p-values are optimistic."
-            is_planned = not workspace.recipe.modelling.selected
-            widgets.toggle("Planned in advance", is_planned, partial(_as_planned, workspace), help=about)
     with result, ui.refusals_shown():
         model = workspace.opened.model
         if model and has_blocks(model):
@@ -41,7 +37,3 @@ def render(workspace: Workspace) -> None:
 
 def _with_block(workspace: Workspace, place: int, terms: tuple[str, ...]) -> Recipe:
     return model_sets.with_block(workspace.opened, place, terms)
-
-
-def _as_planned(workspace: Workspace, planned: bool) -> Project:
-    return building.declared_planned(workspace.project) if planned else building.as_chosen(workspace.opened).project

@@ -44,7 +44,7 @@ def sentence(workspace: Workspace, model: Model) -> str:
         return MEASURING
     if model.family.gives_probabilities:
         return f"AUC {text.fixed(error.auc)}, log loss {text.number(error.log_loss)} ({error.method})."
-    return f"Typical miss {text.number(error.rmse)} ({error.method})."
+    return f"RMSE {text.number(error.rmse)}, the typical miss on new rows ({error.method})."
 
 
 def is_ready(workspace: Workspace, model: Model) -> bool:

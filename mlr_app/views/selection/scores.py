@@ -16,22 +16,16 @@ from mlr_core.validation.review import Review
 
 Row = dict[str, Any]
 PENDING = "…"
+_TYPICAL_MISS = "typical miss"
 
 
-def of_model(model: Model, change: Change | None, error: PredictionError | str | None, tested: bool) -> list[Row]:
-    """Return the model's figures of fit, with their last changes. `tested` is false while errors are to come."""
-    fit = model.fit
-    family = model.family
+def of_model(model: Model, change: Change | None, error: PredictionError | str | None) -> list[Row]:
+    """Return the model's four main figures of fit, with their last changes."""
     adj_r2_change, bic_change = (change.adj_r2, change.bic) if change else (math.nan, math.nan)
-    statistic = text.number(family.joint_statistic(fit.f, fit.df_model)) if tested else PENDING
-    p_value = text.p_statement(fit.p) if tested and not math.isnan(fit.p) else ""
-    bic_hint = "Misfit plus a charge for each term. Lower is better."
-    test_hint = f"The test of all the terms at once, on {fit.df_model:,} df."
-    return [
-        *(_of_probabilities(model, error) if family.gives_probabilities else _of_amounts(model, error, adj_r2_change)),
-        _score("BIC", text.fixed(fit.bic, 1), bic_hint) | _movement(bic_change, 1, better=bic_change < 0),
-        _score(f"Overall {family.joint_symbol}", statistic, test_hint, p_value),
-    ]
+    has_odds = model.family.gives_probabilities
+    figures = _of_probabilities(model, error) if has_odds else _of_amounts(model, error, adj_r2_change)
+    bic = _score("BIC", text.fixed(model.fit.bic, 1), "Misfit plus a charge for each term.", "lower is better")
+    return [*figures, bic | _movement(bic_change, 1, better=bic_change < 0)]
 
 
 def _of_probabilities(model: Model, error: PredictionError | str | None) -> list[Row]:
@@ -50,31 +44,28 @@ def _of_probabilities(model: Model, error: PredictionError | str | None) -> list
 
 
 def _of_amounts(model: Model, error: PredictionError | str | None, adj_r2_change: float) -> list[Row]:
-    """Return the typical miss, and R² in its three forms."""
+    """Return the RMSE on new rows, R² and adjusted R²."""
     fit = model.fit
     uncentred = "" if model.centred else " (uncentred)"
     other_r2 = ", ".join(f"{kind}: {text.fixed(r2, 4)}" for kind, r2 in describing.other_r2(model).items())
     r2_hint = "The share of the target's variation that is explained."
-    adj_r2_hint = "R² less a charge for each term. Higher is better."
+    adj_r2_hint = "R² less a charge for each term."
     adj_r2_movement = _movement(adj_r2_change, 4, better=adj_r2_change > 0)
     return [
-        *_on_new_rows(model, error),
-        _score(f"R²{uncentred}", text.fixed(fit.r2, 4), r2_hint, other_r2),
-        _score(f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), adj_r2_hint) | adj_r2_movement,
+        _rmse(model, error),
+        _score(f"R²{uncentred}", text.fixed(fit.r2, 4), r2_hint, other_r2 or "share explained"),
+        _score(f"Adjusted R²{uncentred}", text.fixed(fit.adj_r2, 4), adj_r2_hint, "higher is better") | adj_r2_movement,
     ]
 
 
-def _on_new_rows(model: Model, error: PredictionError | str | None) -> list[Row]:
-    """Return the typical miss and predicted R². `error` is None while it is measured, or says why there is none."""
-    r2_hint = "R² of the same predictions of rows that were left out."
+def _rmse(model: Model, error: PredictionError | str | None) -> Row:
+    """Return the RMSE on new rows. `error` is None while it is measured, or says why there is none."""
+    meaning = "The typical miss on new rows, in the target's units"
     if isinstance(error, PredictionError):
-        hint = f"The RMSE on new rows, in the target's units: {error.method}."
-        miss = _score("Typical miss", text.number(error.rmse), hint, "on new rows" if error.measured else "σ, at best")
-        return [miss, _score("Predicted R²", text.fixed(error.r2, 4), r2_hint)]
-    value = PENDING if error is None else text.NO_NUMBER
-    below = "being measured" if error is None and model.error_needs_search else "on new rows"
-    hint = error or "The RMSE on new rows, in the target's units."
-    return [_score("Typical miss", value, hint, below), _score("Predicted R²", value, r2_hint)]
+        below = _TYPICAL_MISS if error.measured else "σ, at best"
+        return _score("RMSE", text.number(error.rmse), f"{meaning}: {error.method}.", below)
+    below = "being measured" if error is None and model.error_needs_search else _TYPICAL_MISS
+    return _score("RMSE", PENDING if error is None else text.NO_NUMBER, error or f"{meaning}.", below)
 
 
 def terms_on(study: Study) -> Row:
@@ -96,14 +87,16 @@ def _movement(amount: float, decimals: int, better: bool) -> Row:
 
 
 def chips(review: Review | str | None, family: Family) -> list[Row]:
-    """Return a chip with the verdict of each assumption check, or placeholders while there is no review."""
-    if not isinstance(review, Review):
-        verdict = "pending" if review is None else "unknown"
-        return [_chip(name, title, verdict, verdict, review or "") for name, title in titles_for(family).items()]
-    return [
-        _chip(check.name, check.title, "allowed" if check.allowed_for else check.verdict, check.standing, check.message)
-        for check in review.checks
-    ]
+    """Return a chip for each assumption that needs a look, or else one chip that stands for them all."""
+    first = next(iter(titles_for(family)))
+    if review is None:
+        return [_chip(first, "Assumptions", "pending", "being checked", "")]
+    if isinstance(review, str):
+        return [_chip(first, "Assumptions", "unknown", "not checked", review)]
+    flagged = [check for check in review.checks if check.flagged and not check.allowed_for]
+    if not flagged:
+        return [_chip(first, "No assumption is flagged", "ok", "open the checks", "Click to see each check.")]
+    return [_chip(check.name, check.title, check.verdict, check.standing, check.message) for check in flagged]
 
 
 def _chip(name: str, title: str, tone: str, standing: str, message: str) -> Row:
@@ -111,19 +104,24 @@ def _chip(name: str, title: str, tone: str, standing: str, message: str) -> Row:
 
 
 def footnote(model: Model, review: Review | str | None, error: PredictionError | str | None, tested: bool) -> str:
-    """Return the line under the table: the rows, the kind of standard errors, and any cautions."""
+    """Return the line under the table: the terms and rows, the kind of errors, the lesser figures and any cautions."""
     errors = model.covariance.label if tested else "standard errors to come"
     if model.design.serial:
         errors = f"{model.design.serial.in_words}, {errors}"
-    sentences = [
-        f"{text.count(model.n, 'row')}, {errors}; bold is below {text.number(model.options.alpha)}.",
-    ]
+    fit, family = model.fit, model.family
+    counts = f"{len(model.asked):,} of {text.count(len(model.candidates), 'term')} on, {text.count(model.n, 'row')}"
+    sentences = [f"{counts}, {errors}; bold is below {text.number(model.options.alpha)}."]
+    if tested and not math.isnan(fit.p):
+        statistic = text.number(family.joint_statistic(fit.f, fit.df_model))
+        sentences.append(f"Overall {family.joint_symbol} = {statistic}, {text.p_statement(fit.p)}.")
     if model.family.gives_probabilities:
         sentences.append(f"Deviance {text.fixed(model.fit.deviance, 1)}.")
     else:
         sentences.append(f"Residual std. error {text.number(model.sigma)}.")
     if isinstance(error, PredictionError):
-        sentences.append(f"{model.family.measure.capitalize()}: {error.method}.")
+        if not math.isnan(error.r2) and not family.gives_probabilities:
+            sentences.append(f"Predicted R² {text.fixed(error.r2, 4)}.")
+        sentences.append(f"{family.measure_label}: {error.method}.")
     if isinstance(review, Review) and review.lack_of_fit:
         sentences.append(f"{review.lack_of_fit}.")
     if model.selected:

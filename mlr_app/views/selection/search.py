@@ -65,7 +65,7 @@ def _show_form(workspace: Workspace) -> None:
         methods = _methods(study, choices.method)
         widgets.select("Method", methods, choices.method, setting("method"), key="search_method", width=220)
         _show_options(study, choices, setting)
-        widgets.button("Run search", run, undo=choices.label, type="primary")
+        widgets.button("Run search", run, undo=choices.label)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.multiselect("Lock in", study.terms, choices.keep, setting("keep"), placeholder="No term", width=376)
         each_dummy = workspace.recipe.modelling.each_dummy

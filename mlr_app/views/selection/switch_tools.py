@@ -6,9 +6,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
-from mlr_app.components import all_rows, copies, event, standard_errors
+from mlr_app.components import all_rows, event
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.selection import named_models, search_runs, term_table
+from mlr_app.views.selection import auto, named_models, search_runs, term_table
 from mlr_core.analysis.selection import Selection
 from mlr_core.analysis.selection.tables import path_sentence
 from mlr_core.analysis.study import Study
@@ -20,6 +20,7 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
     """Draw the buttons above the table, and return their container for `offers` to add to later."""
     bar = st.container(horizontal=True, gap="xsmall", vertical_alignment="center")
     with bar:
+        auto.button(workspace, study)
         _search_button(workspace, study)
         terms_on = len(study.current_terms)
         widgets.button(
@@ -31,7 +32,7 @@ def toolbar(workspace: Workspace, study: Study) -> DeltaGenerator:
         widgets.button(
             "All off", partial(_with_all_switched, workspace, False), undo="All terms off", disabled=not terms_on
         )
-        options = st.popover("Target and errors", icon=":material/tune:", key="table_options", on_change="rerun")
+        options = st.popover("Options", icon=":material/tune:", key="table_options", on_change="rerun")
         if options.open:
             with options, st.container(width=420):
                 _show_options(workspace, study)
@@ -47,7 +48,7 @@ def _search_button(workspace: Workspace, study: Study) -> None:
     label = "Backward elimination" if can_eliminate else "Forward selection"
     locked = search_runs.choices_of(workspace).keep
     wanted = Search(method="backward" if can_eliminate else "forward", alpha=study.recipe.modelling.alpha, keep=locked)
-    widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search", type="primary")
+    widgets.button(label, partial(search_runs.run, workspace, wanted), key="quick_search")
 
 
 def _with_all_switched(workspace: Workspace, on: bool) -> Recipe:
@@ -59,13 +60,12 @@ def _with_all_switched(workspace: Workspace, on: bool) -> Recipe:
 
 
 def _show_options(workspace: Workspace, study: Study) -> None:
-    """Draw the menu for the target, the standard errors, the significance level and the intercept."""
+    """Draw the menu for the target, the significance level and the intercept."""
     choices = workspace.recipe.modelling
     if workspace.table is not None:
         with st.container(horizontal=True):
             _choose_target(workspace, study)
         event.choose(workspace, study, "table")
-    standard_errors.choose(study, key="table_errors")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         level = {"key": "table_alpha", "step": 0.01, "format": "%g"}
         widgets.number(
@@ -77,6 +77,8 @@ def _show_options(workspace: Workspace, study: Study) -> None:
             lambda on: workspace.recipe.with_modelling(intercept=on),
             key="table_intercept",
         )
+    if workspace.table is not None:
+        ui.link("assumptions", "Standard errors and weights are on Assumptions")
 
 
 def _choose_target(workspace: Workspace, study: Study) -> None:
@@ -94,7 +96,7 @@ def _choose_target(workspace: Workspace, study: Study) -> None:
 
 
 def offers(workspace: Workspace, study: Study) -> None:
-    """Draw the toolbar's occasional items: a finished search, p-values to compute, rows to win back or drop."""
+    """Draw the toolbar's occasional items: a finished search, p-values to compute, rows to win back."""
     if (job := search_runs.job_of(workspace)) and job.result.done():
         ui.caption("A search has ended; its result waits under Search.", width="content")
     if term_table.entering_waits(study):
@@ -102,7 +104,6 @@ def offers(workspace: Workspace, study: Study) -> None:
         widgets.button("Compute p-values to enter", partial(term_table.compute_entering, study), help=reason)
     if model := workspace.opened.model:
         all_rows.button(workspace, model)
-    copies.drop_button(workspace)
 
 
 def _standing_search(workspace: Workspace) -> Selection | None:
@@ -113,7 +114,7 @@ def _standing_search(workspace: Workspace) -> Selection | None:
 def search_news(workspace: Workspace) -> str | None:
     """Return a sentence on the search that set the switches, or None if they were set otherwise."""
     selection = _standing_search(workspace)
-    return path_sentence(selection) if selection else None
+    return path_sentence(selection) if selection else auto.news(workspace)
 
 
 def notes(workspace: Workspace, study: Study) -> None:

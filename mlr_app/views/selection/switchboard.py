@@ -89,7 +89,7 @@ def _offers(workspace: Workspace, study: Study, arrived: pending.Arrived) -> dic
         offers["suggestions"] = [
             {
                 "label": suggestion.label,
-                "gain": f"{study.family.measure.split()[-1]} −{text.number(suggestion.gain, 3)}",
+                "gain": f"{study.family.measure_label} −{text.number(suggestion.gain, 3)}",
                 "hint": f"{suggestion.term}. {suggestion.sentence}",
             }
             for suggestion in arrived.suggestions
@@ -110,7 +110,7 @@ def _offers(workspace: Workspace, study: Study, arrived: pending.Arrived) -> dic
 
 
 def _edits_as_json(edits: Iterable[Edit]) -> list[dict[str, Any]]:
-    return [{"label": edit.label, "choices": edit.choices, "start": edit.start} for edit in edits]
+    return [{"label": edit.label, "choices": edit.choices, "start": edit.start, "about": edit.about} for edit in edits]
 
 
 def _take_actions() -> None:

@@ -99,7 +99,7 @@ def content(
     texts = {
         ".legend .lead": "Odds ratio, p-value" if has_odds else "p-value",
         "thead .se": "Odds ratio" if has_odds else "Std. error",
-        "thead .interval": f"{'Its ' if has_odds else ''}{text.number(100 * choices.confidence)}% interval",
+        "thead .interval": f"{'Its ' if has_odds else ''}{text.number(100 * choices.confidence)}% confidence interval",
     }
     shared = {"level": _on_track(choices.alpha), "chips": scores.chips(review, study.family), "odds": has_odds}
     try:
@@ -129,7 +129,7 @@ def content(
     return shared | {
         "terms": rows.all(),
         "intercept": rows.coefficient(0) if model.intercept else None,
-        "scores": [*scores.of_model(model, change, error, tested), scores.terms_on(study)],
+        "scores": scores.of_model(model, change, error),
         "robust": None if review is None else _robust_heading(review),
         "texts": texts,
         "tone": tone,

@@ -22,6 +22,7 @@ from mlr_core.reading import OpenQuestion, Table, preview
 
 _GRID_HEIGHT = 455
 _QUESTIONS_SHOWN = 3
+_PLAIN_GUESSES = (("header_row", 1), ("footer_rows", 0))
 _KINDS: dict[Kind, str] = {"number": "numeric", "category": "categorical", "date": "date", "text": "text"}
 
 
@@ -34,7 +35,7 @@ def render(workspace: Workspace, file: File, table: Table) -> None:
     with right:
         with st.container(border=True):
             _choose_target(workspace, table)
-        with st.container(border=True):
+        with st.expander("How this was read", expanded=not _was_read_plainly(table)):
             _how_it_was_read(workspace, file, table)
     with left:
         st.markdown(f"**{text.for_markdown(table.name)}** &ensp; :gray[{_size_in_words(table)}]")
@@ -133,8 +134,16 @@ def _show_series(workspace: Workspace, table: Table, study: Study) -> None:
         widgets.toggle(f"One series for each {offer}", bool(choices.series), lambda on: change(offer if on else None))
 
 
+def _was_read_plainly(table: Table) -> bool:
+    """Return whether the file is a plain table under one row of names, so that there is no guess to look at."""
+    guesses = (
+        not guess.doubtful and (guess.field == "delimiter" or (guess.field, guess.value) in _PLAIN_GUESSES)
+        for guess in table.guesses
+    )
+    return all(guesses) and not table.notes
+
+
 def _how_it_was_read(workspace: Workspace, file: File, table: Table) -> None:
-    st.markdown("**How this was read**")
     if table.guesses:
         overrides.render(table.guesses, table.reading, partial(workspace.reread, file))
     else:

@@ -109,7 +109,7 @@ def effect_of(model: FitResult, term: str) -> TermEffect:
         return bool(predictor.levels), predictor.two_valued, predictor not in in_calculations
 
     along, *others = sorted(in_term, key=rank_as_axis)
-    values = _axis_values(along)
+    values = _axis_values(inputs.sustained(along.name))
     by = None
     settings: dict[str, dict[str, float | str]] = {"": {}}
     if others:

@@ -19,6 +19,8 @@ FEW_VALUES = 15
 """A column of numbers with at most this many distinct values may be a set of codes or groups."""
 _MIN_ROWS_PER_CODE = 3
 _SAMPLE_ROWS = 2_000
+_LONGEST_DETAILS = 30
+"""The characters that fit the last cell of the overview of the columns."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class ColumnContents:
 
     blanks: int
     values: str
-    """The values in words: their range, or the first few levels."""
+    """The values in words: their range, or the levels, which are only counted if they are many."""
     may_be_category: bool
     """Whether it holds a few whole numbers, each in several rows. Such numbers are often codes."""
 
@@ -63,11 +65,14 @@ def _contents(column: pd.Series, kind: Kind) -> ColumnContents:
     if kind == "text":
         return ColumnContents(blanks, _examples(column.iloc[:_SAMPLE_ROWS].dropna().tolist()), False)
     levels = list(level_counts(column))
-    return ColumnContents(blanks, f"{text.count(len(levels), 'level')}: {_examples(levels)}", False)
+    listed = ", ".join(levels)
+    values = listed if 0 < len(listed) <= _LONGEST_DETAILS else text.count(len(levels), "level")
+    return ColumnContents(blanks, values, False)
 
 
 def _examples(cells: list[str]) -> str:
-    return ", ".join(cell[:40] for cell in cells[:3]) + ("…" if len(cells) > 3 else "")
+    listed = ", ".join(cells[:_LONGEST_DETAILS])
+    return listed if len(listed) <= _LONGEST_DETAILS else f"{listed[: _LONGEST_DETAILS - 1]}…"
 
 
 def _range_text(column: str, summary: Summary, kind: Kind) -> str:

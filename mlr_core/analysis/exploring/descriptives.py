@@ -185,9 +185,7 @@ class Description(Shown):
         return [float(rows) for rows in largest_first[:_SPARKLINE_BINS]]
 
     def sentence(self, name: str) -> str:
-        """Return a column's summary as a sentence."""
-        if self.kinds[name] not in ("number", "date"):
-            return f"{text.count(len(self.levels.get(name, ())), 'level')}: {self._commonest_levels(name, 3)}."
+        """Return the summary of a column of numbers or dates as a sentence."""
         cells = [self._cell(name, figure) for figure in FIGURES]
         mean, sd, low, q1, median, q3, high, _ = Column("", cells, "number").texts
         spread = f"Mean {mean}, SD {sd}; median" if self.kinds[name] == "number" else "Median"

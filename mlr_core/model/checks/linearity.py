@@ -21,6 +21,8 @@ from mlr_core.model.fitting.auxiliary import Bend, Projections, unexplained_part
 
 SHARES = Sizes(slight=0.01, plain=0.05, glaring=0.25)
 """The sizes of the share of the residual sum of squares that a curve would explain."""
+FEWEST_PURE_ERROR_DF = 2
+"""On one degree of freedom, pure error is the gap between two rows, and no yardstick."""
 _MIN_NEW_SHARE = 1e-7
 
 
@@ -143,13 +145,13 @@ def _curve_message(finding: str, share: float, verdict: Verdict) -> str:
 def lack_of_fit(rows: FittedRows) -> Test | None:
     """Do rows with the same settings agree better with each other than with the model?
 
-    None without replicates, or where the model already has a coefficient for every setting.
+    None with too few replicates, or where the model already has a coefficient for every setting.
     """
     settings = _settings(rows)
     distinct = int(settings.max()) + 1
     df = distinct - len(rows.column_space.columns)
     df_pure = rows.n - distinct
-    if df < 1 or df_pure < 1:
+    if df < 1 or df_pure < FEWEST_PURE_ERROR_DF:
         return None
     weights = np.ones(rows.n) if rows.root_weights is None else rows.root_weights**2
     means = np.bincount(settings, weights * rows.residuals) / np.bincount(settings, weights)

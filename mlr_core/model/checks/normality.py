@@ -59,9 +59,7 @@ def check(residuals: Floats) -> Check:
     if verdict == "ok":
         return Check("normality", "ok", passed("The residuals are close to normal", n, test.p, test.name), (test,))
     if n >= _ROWS_FOR_SAFE_TESTS:
-        harm = (
-            f"with {n:,} rows that does little harm to p-values, but the classical interval for one case relies on it"
-        )
+        harm = f"with {n:,} rows that does little harm to p-values, but the classical prediction interval relies on it"
     else:
         harm = f"with only {n} rows, p-values and intervals are no more than rough guides"
     return Check("normality", verdict, f"The residuals {_shape(skew, kurtosis)}; {harm}.", (test,))

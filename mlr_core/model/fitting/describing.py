@@ -52,9 +52,9 @@ def unlisted_terms(fit: FitResult) -> list[UnlistedTerm]:
     for effect in _effects(fit):
         name = fit.labels.name(effect.column)
         term = UnlistedTerm(
-            label=f"{name} (absorbed)",
+            label=f"{name} fixed effects",
             heading=f"{name} ({_level_count(effect)})",
-            meaning=f"Absorbed: rows are compared only with others of the same {name}.",
+            meaning=f"Fixed effects: rows are compared only with others of the same {name}.",
             in_equation=f"the effect of {name}",
         )
         terms.append(term)
@@ -62,9 +62,9 @@ def unlisted_terms(fit: FitResult) -> list[UnlistedTerm]:
 
 
 def caption_clauses(fit: FitResult) -> list[str]:
-    """What a one-line caption says after the model's terms, such as 'absorbing firm'."""
+    """What a one-line caption says after the model's terms, such as 'with fixed effects for firm'."""
     columns = [effect.column for effect in _effects(fit)]
-    clauses = [f"absorbing {text.listing(columns)}"] if columns else []
+    clauses = [f"with fixed effects for {text.listing(columns)}"] if columns else []
     return [*clauses, f"with {fit.design.serial.in_words}"] if fit.design.serial else clauses
 
 
@@ -75,7 +75,7 @@ def how_fitted(fit: FitResult) -> str:
         rows += f" weighted by {text.quoted(fit.labels.name(weights))}"
     if effects := _effects(fit):
         named = (f"{text.quoted(fit.labels.name(effect.column))} ({_level_count(effect)})" for effect in effects)
-        rows += f", absorbing {text.listing(named)}"
+        rows += f", with fixed effects for {text.listing(named)}"
     if serial := fit.design.serial:
         rows += f", allowing for {_serial_name(serial)}"
     return f"Fitted on {rows}, with {fit.covariance.label}."
@@ -136,7 +136,7 @@ def _swallowed_note(term: str, column: DesignColumn, dependencies: Dependencies)
     variables = {part for part, _ in column.parts}
     is_part = any(variables < {part for part, _ in kept.parts} for kept in dependencies.kept)
     why = "; its interaction is still estimated" if is_part else ": it does not vary beyond them"
-    sentence = f"{text.quoted(term)} is left out because the absorbed effects swallow it{why}."
+    sentence = f"{text.quoted(term)} is left out because the fixed effects swallow it{why}."
     return Note(sentence, "dependent", column.parts[0][0].column, "info" if is_part else "warning")
 
 
@@ -146,6 +146,6 @@ def alias_sentence(alias: Alias, dependencies: Dependencies) -> str:
         return ""
     name = text.quoted(alias.column.name)
     if not alias.weights.any():
-        return f"{name} is left out because the absorbed effects swallow it: it does not vary beyond them."
+        return f"{name} is left out because the fixed effects swallow it: it does not vary beyond them."
     others = dependencies.terms_behind(alias)
-    return f"{name} is left out because the absorbed effects and {text.names(others)} together swallow it."
+    return f"{name} is left out because the fixed effects and {text.names(others)} together swallow it."

@@ -108,6 +108,8 @@ class Family(ABC):
     """The symbol of the test of several at once."""
     measure: str
     """What sentences call the `PredictionError.figure` of its models."""
+    measure_label: str
+    """What tables and labels call it."""
     inverse_equation: str = "x"
     """`inverse_link` in the operations of an exported equation."""
     gives_probabilities: bool = False
@@ -150,6 +152,7 @@ class Linear(Family):
     symbol = "t"
     joint_symbol = "F"
     measure = "typical miss"
+    measure_label = "RMSE"
     target_range = (-math.inf, math.inf)
     checks = ("linearity", "equal_variance", "normality", "independence", "collinearity", "outliers")
 
@@ -194,6 +197,7 @@ class Logistic(Family):
     symbol = "z"
     joint_symbol = "χ²"
     measure = "log loss"
+    measure_label = "Log loss"
     inverse_equation = f"if_less(x, -{_CERTAIN_LOG_ODDS}, 0, 1 / (1 + exp(-min(x, {_CERTAIN_LOG_ODDS}))))"
     gives_probabilities = True
     target_range = (0.0, 1.0)

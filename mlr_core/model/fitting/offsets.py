@@ -88,7 +88,7 @@ def why_no_mean_interval(fit: FitResult) -> str:
     if absorbed is None or (absorbed.one_way and not fit.covariance.robust):
         return ""
     unknown = "The error of an absorbed effect is known only for one column under classical errors"
-    return f"{unknown}, so there is no interval for the mean."
+    return f"{unknown}, so there is no confidence interval."
 
 
 def notes_on_means(fit: FitResult, lacks_errors: bool) -> list[Note]:

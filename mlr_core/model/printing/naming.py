@@ -24,6 +24,15 @@ def event(fit: FitResult) -> str:
     return target(fit, unit=True) if fit.event is None else f"{outcome(fit)} = {fit.event.level}"
 
 
+def in_a_line(fit: FitResult, most: int = 5) -> str:
+    """What the model predicts and from which columns, without formula syntax: 'price from area and age'."""
+    predicted = outcome(fit) if fit.event is None else event(fit)
+    design = fit.own_design
+    in_terms = {column for coding in design.codings for column in design.raw_columns(coding.variable.column)}
+    columns = [fit.labels.name(source.column) for source in design.inputs if source.column in in_terms]
+    return f"{predicted} from {text.listing(columns, most=most) or 'no terms'}"
+
+
 def happening(fit: FitResult) -> str:
     """The event of a yes/no target as a clause, such as 'churn is “yes”'."""
     assert fit.event is not None

@@ -178,7 +178,7 @@ def _for_groups(study: Study, column: str) -> Iterator[Remedy]:
     yield Remedy(f"Cluster the errors by {name}", why, clustered_by(study, column))
     if column not in choices.absorb and choices.test_size is None and capabilities.supports("absorbing", study):
         why = "Each gets a level of its own, so the slopes compare rows within it only."
-        yield Remedy(f"Absorb {name}", why, shaping.with_absorbed(study.recipe, column, True))
+        yield Remedy(f"Add fixed effects for {name}", why, shaping.with_absorbed(study.recipe, column, True))
 
 
 def order_repeats(study: Study) -> bool:

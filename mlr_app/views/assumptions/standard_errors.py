@@ -1,4 +1,4 @@
-"""The choice of standard errors, which the Assumptions and Selection pages both offer."""
+"""The choice of standard errors, and of the columns that they are clustered by."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ _LABELS: dict[Errors, str] = {
 }
 
 
-def choose(study: Study, key: str | None = None) -> None:
+def choose(study: Study) -> None:
     """Draw the choice of standard errors, with the lags or the cluster columns that they take."""
     recipe = study.recipe
     widgets.select(
@@ -28,7 +28,6 @@ def choose(study: Study, key: str | None = None) -> None:
         {kind: words for kind, words in _LABELS.items() if kind != "cluster" or recipe.preparing.cluster},
         recipe.modelling.se,
         lambda se: recipe.with_modelling(se=se),
-        key=key,
         help="Robust errors allow for unequal spread; Newey–West also for likeness between nearby rows.",
     )
     if recipe.modelling.se == "hac":
