@@ -16,6 +16,7 @@ HOUSES = table(21_000, 17, 70)
 """About the size and the kinds of King County's house sales."""
 SECONDS_TO_CHOOSE_A_FILE = 3
 RUNS = 3
+FIRST_CHARTS = {"Preprocess": ".st-key-column_chart", "Assumptions": ".st-key-linearity_0"}
 
 
 def one_start(browser: Browser) -> dict[str, float]:
@@ -34,10 +35,14 @@ def one_start(browser: Browser) -> dict[str, float]:
             tab = Tab(context, url)
             time.sleep(SECONDS_TO_CHOOSE_A_FILE)
             tab.upload(HOUSES, "y")
-            for name in ("Preprocess", "Assumptions"):
+            for name, chart in FIRST_CHARTS.items():
                 start, waited = time.perf_counter(), tab.seconds_waited
-                tab.visit(name)
-                seconds[f"The first draw of {name}"] = time.perf_counter() - start - (tab.seconds_waited - waited)
+                tab.page.locator(".st-key-navigation").get_by_role("link", name=name).click()
+                tab.page.get_by_role("heading", name=name).wait_for()
+                tab.main.locator(f"{chart} .main-svg").first.wait_for()
+                seconds[f"{name}, to its first chart"] = time.perf_counter() - start
+                tab.settle()
+                seconds[f"{name}, to the end"] = time.perf_counter() - start - (tab.seconds_waited - waited)
             return seconds
         finally:
             server.kill()
