@@ -65,7 +65,14 @@ Feature = Literal[
     "cut_off",
     "plane",
 ]
-Trait = Literal["absorbed effects", "several absorbed columns", "weights", "serial errors", "lags or carry-over"]
+Trait = Literal[
+    "absorbed effects",
+    "several absorbed columns",
+    "weights",
+    "serial errors",
+    "lags or carry-over",
+    "a target of words",
+]
 """What sets a model apart from ordinary least squares, in the words that a refusal uses."""
 FamilyName = Literal["linear", "logistic"]
 
@@ -132,6 +139,7 @@ NEEDS: dict[Feature, Need] = {
 }
 
 _NEW_LEVELS = "rows that are left out may be of levels with no effect; see the prediction error instead"
+_AS_NUMBERS = "compute a column of 0 and 1 from it, and take that as the target"
 _OTHER_SEARCH = "use a stepwise search or best subsets"
 RULED_OUT: dict[Trait, dict[Feature, str]] = {
     "absorbed effects": {
@@ -175,6 +183,7 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
         "calculator": "it has one case and no earlier periods, so make a forecast instead",
         "equation": "it sees one row and no earlier periods, so forecast with the model file instead",
     },
+    "a target of words": {"forecast": _AS_NUMBERS, "back_test": _AS_NUMBERS, "series_advice": _AS_NUMBERS},
 }
 """For each trait, the features that it rules out, each with the reason or the way out."""
 
@@ -228,6 +237,10 @@ class ModelKind:
         return self
 
     @property
+    def _target_kind(self) -> str | None:
+        return None if self.source is None else self.source.kinds.get(self.choices.target or "")
+
+    @property
     def traits(self) -> list[Trait]:
         """The model's traits. Ordinary least squares has none."""
         has: dict[Trait, bool] = {
@@ -236,6 +249,7 @@ class ModelKind:
             "weights": self.choices.weights is not None,
             "serial errors": self.choices.serial is not None,
             "lags or carry-over": self.looks_back,
+            "a target of words": self._target_kind in ("category", "text"),
         }
         return [trait for trait, applies in has.items() if applies]
 

@@ -89,14 +89,12 @@ def _beyond_the_search(replay: Replay, splitter: Splitter) -> OutOfSample | None
     if len(held_out) < _ENOUGH_HELD_OUT:
         return None
     training = replay.eligible[is_seen]
-    at = np.concatenate([held_out, training])
-    folds = Folds(at, np.repeat([0, 1], [len(held_out), len(training)]), 2, splitter.units(replay.frame, at))
     model = Model.of(replay.pool_from_frame(replay.frame.take(training), replay.recipe.with_modelling(search=None)))
     return OutOfSample(
         predictions_for(model, replay.frame.take(held_out)).assign(fold=1),
         splitter,
         copies=units.copies,
-        folds=folds,
+        folds=splitter.one_split(replay.frame, training, held_out),
         partial=True,
         beyond_search=True,
         unseen=_unseen_levels(replay, training, held_out),

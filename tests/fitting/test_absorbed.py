@@ -116,11 +116,10 @@ def test_what_cannot_work_is_refused_in_a_sentence():
     for attempt in (
         lambda: mlr.cross_validate(study),
         lambda: study.select("lasso"),
-        lambda: mlr.Report(study).files("a.R"),
     ):
         with pytest.raises(ChoiceError, match="does not work with absorbed effects"):
             attempt()
-    for name in ("a.html", "a.xlsx"):
+    for name in ("a.html", "a.xlsx", "a.R"):
         assert mlr.Report(study.select("backward")).files(name)[name]
 
 

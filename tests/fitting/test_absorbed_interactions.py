@@ -160,7 +160,7 @@ def test_a_long_event_study_keeps_a_row_for_each_year():
     data = pd.concat([panel(), panel().assign(year=lambda d: d.year + 7)], ignore_index=True)
     models = {"Event": fit("y ~ treat * C(year) | firm + year", data), "Trends": fit("y ~ firm:year | firm", data)}
     names = [row[0] for row in mlr.compare(models).shown.rows]
-    assert sum(name.startswith("treat:year[") for name in names) == 13 and "firm × year" in names
+    assert sum(name.startswith("treat × year: ") for name in names) == 13 and "firm × year" in names
 
 
 @pytest.mark.parametrize(

@@ -152,3 +152,11 @@ def test_a_bad_horizon_is_refused(periods):
 def test_a_model_of_other_rows_says_why_it_has_no_forecast():
     with pytest.raises(mlr.MlrError, match="series='store'"):
         mlr.Study(stores(), formula="sales ~ price").model.forecast(3)
+
+
+def test_a_linear_model_of_words_has_an_error_in_time_but_no_forecast():
+    ups = weekly().assign(sales=lambda frame: np.where(frame.sales > frame.sales.median(), "up", "down"))
+    study = mlr.Study(ups, "sales", family="linear")
+    assert "going forward in time" in study.select("auto").model.prediction_error.method
+    with pytest.raises(mlr.MlrError, match="a target of words"):
+        study.model.forecast(2)

@@ -122,12 +122,14 @@ def _date_choices(workspace: Workspace, column: str) -> None:
     series = workspace.prepared.design.series
     if series and series.calendar.column == column:
         _time_choices(workspace, series.calendar)
-        if not present & transforms.DATE_PARTS.keys():
-            return
-    ui.caption("A date enters the model through its parts. Month and weekday are categories.")
-    for part, transform in transforms.DATE_PARTS.items():
-        change = widgets.edit(editing.with_date_part, column, part)
-        widgets.toggle(transform.title, part in present, change, **_key_and_undo(column, transform.title))
+        place = st.expander("Parts of the date", type="compact")
+    else:
+        place = st.container(gap="xsmall")
+    with place:
+        ui.caption("A date enters the model through its parts. Month and weekday are categories.")
+        for part, transform in transforms.DATE_PARTS.items():
+            change = widgets.edit(editing.with_date_part, column, part)
+            widgets.toggle(transform.title, part in present, change, **_key_and_undo(column, transform.title))
 
 
 def _time_choices(workspace: Workspace, calendar: Calendar) -> None:

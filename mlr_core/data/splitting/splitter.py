@@ -176,6 +176,11 @@ class Splitter:
             fold_of_unit = ranks % count
         return Folds(at, fold_of_unit[units.of_row], count, units)
 
+    def one_split(self, frame: pd.DataFrame, training: Positions, held_out: Positions) -> Folds:
+        """Folds of which the first holds these rows out, and is trained on those."""
+        at = np.concatenate([held_out, training])
+        return Folds(at, np.repeat([0, 1], [len(held_out), len(training)]), 2, self.units(frame, at))
+
     def rolling_origins(self, frame: pd.DataFrame, at: Positions, periods: Floats, horizon: int) -> RollingOrigins:
         """Cut the later half of a series into the blocks of a back-test. `periods` are those of the rows `at`."""
         return RollingOrigins.of(at, periods, self.units(frame, at), horizon)
