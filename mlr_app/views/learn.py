@@ -90,8 +90,7 @@ def the_plane() -> None:
 
 
 @cache
-def _sample_comparison(place: int) -> SolverComparison:
-    sample = samples.SAMPLES[place]
+def _sample_comparison(sample: samples.Sample) -> SolverComparison:
     return SolverComparison(Study(sample.frame(), sample.target))
 
 
@@ -120,11 +119,12 @@ def gradient_descent() -> None:
 
 def _choose_data(workspace: Workspace) -> SolverComparison:
     """Draw the choice of data, a sample or the user's own, and return its comparison of solvers."""
-    titles = [sample.title for sample in samples.SAMPLES]
+    # Gradient descent is shown for least squares alone.
+    titles = {sample.title: sample for sample in samples.SAMPLES if sample.frame is not samples.churn}
     study = workspace.study if workspace.table is not None else None
-    chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else titles)
+    chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else list(titles))
     if study is None or chosen in titles:
-        return _sample_comparison(titles.index(chosen))
+        return _sample_comparison(titles[chosen])
     return workspace.cached("gradient descent", lambda: SolverComparison(study))
 
 
