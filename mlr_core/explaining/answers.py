@@ -138,6 +138,10 @@ def _means_sentence(fit: FitResult, means: Means) -> str:
     if p.empty:
         return f"{start}."
     clear = int((p < _alpha(fit)).sum())
+    if len(p) == 1 and len(means.differences) > 1:
+        verdict = f"{'differs clearly' if clear else 'could differ by chance'} ({text.p_statement(p.iloc[0])})"
+        pair = text.names(means.differences.loc[p.index, ["first", "second"]].iloc[0])
+        return f"{start}; the only pair with a test, {pair}, {verdict}."
     if len(p) == 1:
         return f"{start}; the gap {'is clear' if clear else 'could be chance'} ({text.p_statement(p.iloc[0])})."
     share = f"{clear:,}"

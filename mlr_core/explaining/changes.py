@@ -151,6 +151,8 @@ class ChangeWriter:
 
     def _probabilities(self, change: Estimates, start: Setting, end: Setting | None) -> str:
         """A change in a probability, such as 'a rise from 12% to 31% in the probability of churn = yes'."""
+        if end is not None and np.isinf(change.estimate[0]):  # a group with one outcome has a finite stand-in
+            change = change._replace(estimate=self.inputs.mean(end).estimate - self.inputs.mean(start).estimate)
         step = change_of(self.inputs, change, start, end=end)
         if step is None:
             return f"a change in the {self.target} that has no finite size, as a group has only one outcome"

@@ -153,7 +153,7 @@ def change_words(change: Change, previous: Change | None = None) -> str:
     size, _, _ = change.sizes
     amount = f"about {amount_words(fit, size)}"
     if previous is None:
-        target = quantity_of(fit).name
+        target = naming.outcome(fit) if fit.event is None else f"the {quantity_of(fit).name}"
         return f"adds {amount} to {target}" if size > 0 else f"takes {amount} off {target}"
     if previous.estimate * change.estimate > 0:
         return amount

@@ -61,6 +61,9 @@ def test_a_level_without_events_is_told_and_does_not_hide_the_other_levels(frame
     frame.loc[frame.plan == "silver", "churn"] = "no"
     sentence = mlr.Study(frame, "churn").model.drivers().sentence["plan"]
     assert sentence.startswith("plan “gold” rather than “basic” raises") and "in none of the" in sentence
+    model = mlr.Study(frame, "churn").model
+    assert "to 0% in the probability" in explaining.sentences(model)["plan[silver]"]
+    assert "the only pair with a test, “basic” and “gold”," in answer(model, model.means("plan")).sentence
     two = frame.assign(plan=np.where(frame.plan == "silver", "a", "b"))
     assert "to 0%" in mlr.Study(two, "churn").model.drivers().sentence["plan"]
 
