@@ -149,7 +149,7 @@ def test_the_table_of_scenarios_leaves_room_for_its_row_names(churn_app):
     churn_app.visit("predict").click("Keep as a scenario")
     [table] = churn_app.at.main.get("dataframe")
     assert table.value.index[0] == "Predicted probability of Churn = yes" and table.value.iloc[0, 0].endswith("%")
-    assert "width" not in json.loads(table.proto.columns).get("_index", {})
+    assert json.loads(table.proto.columns)["_index"]["width"] > 250
 
 
 def test_preprocess_plots_the_share_of_events_against_a_column(churn_app):

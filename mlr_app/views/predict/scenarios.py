@@ -17,6 +17,8 @@ from mlr_core.exports.tables import csv_bytes
 from mlr_core.project import Project, cases
 from mlr_core.questions.status import OK
 
+_LETTER_PIXELS = 7
+
 
 def keep_button(workspace: Workspace, model: Model) -> None:
     """Draw the button that keeps the form's case as a scenario."""
@@ -41,6 +43,8 @@ def render(workspace: Workspace, model: Model) -> None:
     baseline = _show_differences(workspace, model, inputs, cents)
     table = cases.side_by_side(model, inputs, predictions, cents)
     figures = {name: st.column_config.TextColumn(alignment="right") for name in table.columns}
+    # Streamlit would fit the names' column to the many short ones, and cut the long ones at the top.
+    figures["_index"] = st.column_config.TextColumn(width=min(_LETTER_PIXELS * max(map(len, table.index)) + 20, 420))
     st.dataframe(table, column_config=data_grid.with_widths(table, figures), **data_grid.grid_options(len(table), 520))
     faulty = predictions.status[predictions.status != OK]
     for name, status in faulty.items():
