@@ -18,6 +18,8 @@ class Sample:
     description: str
     credit: str
     frame: Callable[[], pd.DataFrame]
+    yes_no: bool = False
+    """Whether its target has two levels, and so suits no lesson on least squares."""
 
     @property
     def recipe(self) -> Recipe:
@@ -170,6 +172,7 @@ SAMPLES = (
         "Which of 1,500 customers leave? A yes/no target, with answers in probabilities.",
         "Simulated by MLR Workbench; no real customers.",
         churn,
+        yes_no=True,
     ),
     Sample(
         "Diabetes",

@@ -13,6 +13,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.charts.checks import figures_for
 from mlr_core.charts.lessons import cities_chart, exhibit_chart, loss_chart, p_values_chart, quartet_chart
+from mlr_core.data import capabilities
 from mlr_core.lessons import anscombe, dummies, p_values
 from mlr_core.lessons.descent import SolverComparison, outcome_sentence
 from mlr_core.lessons.gallery import EXHIBITS, exhibit_study
@@ -120,8 +121,10 @@ def gradient_descent() -> None:
 def _choose_data(workspace: Workspace) -> SolverComparison:
     """Draw the choice of data, a sample or the user's own, and return its comparison of solvers."""
     # Gradient descent is shown for least squares alone.
-    titles = {sample.title: sample for sample in samples.SAMPLES if sample.frame is not samples.churn}
+    titles = {sample.title: sample for sample in samples.SAMPLES if not sample.yes_no}
     study = workspace.study if workspace.table is not None else None
+    if study and not capabilities.supports("gradient_descent", study):
+        study = None
     chosen = st.selectbox("Data", [*titles, "Your data and current terms"] if study else list(titles))
     if study is None or chosen in titles:
         return _sample_comparison(titles[chosen])

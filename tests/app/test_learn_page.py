@@ -1,6 +1,7 @@
 import pytest
 
 from mlr_core.model.checks import TITLES
+from mlr_core.samples import churn
 
 
 class Lesson:
@@ -65,3 +66,11 @@ def test_the_plane_follows_the_users_model(startups_app):
     assert "the model predicts Profit of" in app.text
     workspace.apply(workspace.recipe.with_modelling(off=("R&D Spend", "Administration")), "off")
     assert "this model has only “Marketing Spend”" in app.click("Regression plane").text
+
+
+def test_gradient_descent_offers_only_data_whose_target_is_a_number(app):
+    lesson = Lesson(app.load(churn(200), target="Churn"), "Gradient descent")
+    offered = app.widget("selectbox", "Data").options
+    assert len(offered) == 5 and not any("churn" in title or "Your data" in title for title in offered)
+    for title in offered:
+        assert lesson.set("selectbox", "Data", title).charts

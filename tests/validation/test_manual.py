@@ -18,7 +18,8 @@ from tests.test_docs import ROOT, blocks
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     samples.startups().to_csv("startups.csv", index=False)
-    samples.SAMPLES[2].frame().to_csv("investment.csv", index=False)
+    [investment] = (sample for sample in samples.SAMPLES if sample.target == "Investment")
+    investment.frame().to_csv("investment.csv", index=False)
 
 
 @pytest.mark.parametrize(

@@ -66,8 +66,8 @@ def _contents(column: pd.Series, kind: Kind) -> ColumnContents:
         return ColumnContents(blanks, _examples(column.iloc[:_SAMPLE_ROWS].dropna().tolist()), False)
     levels = list(level_counts(column))
     listed = ", ".join(levels)
-    values = listed if 0 < len(listed) <= _LONGEST_DETAILS else text.count(len(levels), "level")
-    return ColumnContents(blanks, values, False)
+    details = listed if 0 < len(listed) <= _LONGEST_DETAILS else text.count(len(levels), "level")
+    return ColumnContents(blanks, details, False)
 
 
 def _examples(cells: list[str]) -> str:
