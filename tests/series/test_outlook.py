@@ -105,3 +105,15 @@ def test_the_command_forecasts_from_a_saved_model(tmp_path, capsys):
     assert printed.high.tolist() == pytest.approx(expected.high.tolist())
     main(["forecast", str(saved), str(history), "--json"])
     assert len(json.loads(capsys.readouterr().out)["forecasts"]) == 12
+
+
+def test_an_input_that_follows_the_season_is_assumed_to_repeat_its_last_year():
+    random, month = np.random.default_rng(0), np.arange(60)
+    warmth = (11 - 8 * np.cos(2 * np.pi * month / 12) + random.normal(size=60)).round(1)
+    rows = pd.DataFrame({"month": pd.date_range("2020-01-01", periods=60, freq="MS"), "warmth": warmth})
+    rows["price"] = random.uniform(8, 12, 60)
+    rows["visits"] = 300 * warmth - 50 * rows.price + random.normal(0, 99, 60)
+    outlook = Outlook.of(Study(rows, formula="visits ~ warmth + price").model, 14)
+    plan = outlook.plan_of(None)
+    assert plan.warmth.tolist() == [*warmth[-12:], *warmth[-12:-10]] and plan.price.nunique() == 1
+    assert outlook.assumptions[0] == "“warmth” follows the season, so it repeats the last year"

@@ -24,6 +24,8 @@ Plan = Mapping[str, Any] | Frame
 """Future inputs by name: one value for all periods, or a list with one for each. A table may say its `period`."""
 MAX_PERIODS = 2_000
 MAX_FORECASTS = 1_000_000
+_CYCLES_COMPARED = 4
+_SEASONAL_MISS_SHARE = 0.5
 PERIOD = "period"
 SERIES = "series"
 
@@ -194,7 +196,8 @@ class Future:
         """The future with an assumption in place of each input that is not planned, and those assumptions in words."""
         calendar = self.rows.series.calendar
         span = calendar.cycle or 4
-        recent = self.rows.timeline.rows_at(self.series[:, None], self.origins[:, None] - np.arange(span))
+        periods_back = np.arange(_CYCLES_COMPARED * span)
+        recent = self.rows.timeline.rows_at(self.series[:, None], self.origins[:, None] - periods_back)
         plan = {}
         assumptions = []
         for name, source in self.inputs.items():
@@ -202,8 +205,13 @@ class Future:
             blank = pd.isna(cells[self.positions])
             if blank.any():
                 past = pd.DataFrame(np.where(recent == NO_ROW, np.nan, cells[recent]))
-                values, words = _assumption(source, past, f"the last {text.count(span, calendar.noun)}")
-                by_row = np.broadcast_to(values[:, None], self.at.shape)[self.at != NO_ROW]
+                values, words = _assumption(source, past.iloc[:, :span], f"the last {text.count(span, calendar.noun)}")
+                by_step = np.broadcast_to(values[:, None], self.at.shape)
+                if calendar.cycle and source.kind == "number" and _is_seasonal(past, span):
+                    a_cycle_before = past.to_numpy()[:, span - 1 - np.arange(self.at.shape[1]) % span]
+                    by_step = np.where(pd.isna(a_cycle_before), by_step, a_cycle_before)
+                    words = f"follows the season, so it repeats the last {calendar.cycle_name}"
+                by_row = by_step[self.at != NO_ROW]
                 plan[name] = np.where(blank, by_row, np.nan)
                 assumptions.append(f"{text.quoted(source.shown)} {words}")
         return self.with_plan(plan), assumptions
@@ -215,6 +223,20 @@ class Future:
             cells = self._cells(name)[self.positions]
             table[name] = dates_of(cells) if source.kind == "date" else cells
         return table
+
+
+def _is_seasonal(past: pd.DataFrame, cycle: int) -> bool:
+    """Whether an input is told far better by its value a cycle before than by the average of that cycle.
+
+    `past` has a row for each series, and its periods as columns, the latest first.
+    """
+    periods = past.astype(float).T
+    a_cycle_before = periods.shift(-cycle)
+    cycle_means = a_cycle_before.groupby(np.arange(len(periods)) // cycle).transform("mean")
+    seasonal_misses = (periods - a_cycle_before) ** 2
+    level_misses = ((periods - cycle_means) ** 2).where(seasonal_misses.notna())
+    has_a_cycle = seasonal_misses.count().sum() >= cycle
+    return bool(has_a_cycle and seasonal_misses.sum().sum() < _SEASONAL_MISS_SHARE * level_misses.sum().sum())
 
 
 def _assumption(source: Input, past: pd.DataFrame, span: str) -> tuple[np.ndarray, str]:
