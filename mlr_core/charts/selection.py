@@ -80,7 +80,7 @@ def penalty_chart(penalties: pd.DataFrame) -> go.Figure:
 def finding_chart(effect: TermEffect) -> go.Figure:
     """A small chart of the effect of a term that the automatic search added."""
     lines = effect.lines
-    by_level = effect.lines.index.dtype.kind != "f"
+    by_level = effect.lines.index.dtype.kind not in "fM"
     chart = theme.figure("", effect.along, effect.target, height=210).update_yaxes(tickformat=effect.tick_format)
     for name, heights in lines.items():
         chart.add_scatter(
@@ -105,6 +105,8 @@ def finding_chart(effect: TermEffect) -> go.Figure:
 
 def _in_words(values: pd.Index, column: str) -> list[str]:
     """A column's values as text, with years written without a separator."""
+    if isinstance(values, pd.DatetimeIndex):
+        return values.strftime("%Y-%m-%d").tolist()
     low = values.min()
     high = values.max()
     return [text.number(text.of_column(value, column, low, high)) for value in values]

@@ -125,6 +125,8 @@ def for_model(opened: OpenProject) -> Iterator[Edit]:
         yield Edit("Add a column", partial(_with_column_in_use, opened), unused)
     categories = {coding.variable.column for coding in design.codings if coding.levels}
     groups = tuple(name for name in free if name in categories or name not in modelled or design.input_of[name].whole)
+    if design.series and not choices.series:  # each period has one row
+        groups = tuple(name for name in groups if name != choices.order)
     if any(kinds[name] != "number" or name in categories or is_named_as_group(name) for name in groups):
         yield Edit("Fixed effects for", partial(_with_absorbed, opened), groups, about=FIXED_EFFECTS)
     for column in (name for name in groups if _has_too_many_levels(study, name)):

@@ -5,6 +5,7 @@ import pytest
 from mlr_core.analysis.advice.steps import effect_of
 from mlr_core.analysis.outlook import Planned
 from mlr_core.analysis.study import Study
+from mlr_core.charts.selection import finding_chart
 from mlr_core.explaining import effect
 from mlr_core.project import OpenProject, building, load_project, term_edits
 from mlr_core.project.file import project_bytes
@@ -110,3 +111,15 @@ def test_the_line_on_the_model_has_no_formula_syntax():
     app.workspace.apply(building.with_typed(app.workspace.opened, "log(Sales) ~ ns(Price, 2) + adstock(TV)"), "Type")
     for page in ("predict", "assumptions"):
         assert "Sales from Price and TV" in app.visit(page).text
+
+
+def test_the_card_of_a_trend_has_dates_and_that_of_a_season_plain_words():
+    model = Study(weekly_sales(), formula="Sales ~ trend(Week) + fourier(Week, 1)").model
+    trend = finding_chart(effect_of(model, "trend(Week)")).data[0]
+    assert (trend.mode, str(trend.x[0])[:10], trend.text[0]) == ("lines", "2023-01-02", "2023-01-02")
+    assert effect_of(model, "fourier(Week, 1)").along == "time of year"
+
+
+def test_the_dates_of_one_series_are_not_offered_as_fixed_effects(app):
+    edits = [each for each in term_edits.for_model(app.workspace.opened) if each.label == "Fixed effects for"]
+    assert not any("week" in each.choices for each in edits)

@@ -13,6 +13,7 @@ from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.selection import SearchStep
 from mlr_core.base import text
+from mlr_core.base.values import dates_of
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
@@ -116,11 +117,11 @@ def effect_of(model: FitResult, term: str) -> TermEffect:
         by = others[0].name
         settings = {label: {by: value} for label, value in _line_values(others[0])}
     predictions = {label: trace(inputs, along.name, values, held).predicted for label, held in settings.items()}
-    lines = pd.DataFrame(predictions, index=values)
+    lines = pd.DataFrame(predictions, index=dates_of(np.array(values)) if along.kind == "date" else values)
     if along.levels and len(lines) > _MAX_UNSORTED_LEVELS:
         lines = lines.sort_values(lines.columns[0])
     target = model.target.column if model.event is None else naming.event(model)
-    return TermEffect(along.name, by, target, lines, quantity_of(model).tick_format)
+    return TermEffect(along.shown, by, target, lines, quantity_of(model).tick_format)
 
 
 def _axis_values(predictor: Input) -> list[Any]:
