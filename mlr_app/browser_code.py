@@ -34,6 +34,8 @@ SELECTORS = {
     "sidebarHeader": _test_id("stSidebarHeader"),
     "sidebarContent": _test_id("stSidebarUserContent"),
     "expandSidebarButton": _test_id("stExpandSidebarButton"),
+    "collapseSidebarButton": _test_id("stSidebarCollapseButton"),
+    "columns": _test_id("stHorizontalBlock"),
     "element": _test_id("stElementContainer"),
     "button": _test_id("stButton"),
     "downloadButton": _test_id("stDownloadButton"),
@@ -45,6 +47,8 @@ SELECTORS = {
     # The elements that the app draws with a key.
     "navigation": keyed("navigation"),
     "forgetButton": keyed("forget"),
+    "dataAndTarget": keyed("data_and_target"),
+    "handOverButtons": keyed("hand_over_buttons"),
     "refusal": keyed("refusal"),
     "wayOut": keyed("way_out"),
     "dropZone": keyed("drop_zone"),

@@ -205,6 +205,16 @@ class DownloadGuard {
   }
 }
 
+// Phones.
+
+const SIDEBAR_COVERS_PAGE = "(max-width: 767px)";
+
+/** Closes the sidebar after a click on one of its links, where it would hide the page that was asked for. */
+function closeSidebarAfterLink(event) {
+  if (!event.target.closest?.(`${STREAMLIT.navigation} a`) || !matchMedia(SIDEBAR_COVERS_PAGE).matches) return;
+  setTimeout(() => document.querySelector(`${STREAMLIT.collapseSidebarButton} button`)?.click());
+}
+
 // Names for screen readers.
 
 const ESCAPED_PUNCTUATION = /\\([!-/:-@[-`{-~])/g;
@@ -224,6 +234,7 @@ function mendAccessibleNames() {
 if (!window.mlrAsk) {
   window.mlrAsk = ask;
   listenFirst("click", dropSecondClick);
+  listenFirst("click", closeSidebarAfterLink);
   new DownloadGuard().listen();
   new ProgressBar().follow();
   const changes = { subtree: true, childList: true, attributeFilter: ["aria-label"] };

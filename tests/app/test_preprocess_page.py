@@ -15,7 +15,8 @@ TABS = ["Columns", "Summary", "Blanks", "Outliers", "Correlation", "Rows"]
 
 @pytest.fixture
 def frame():
-    frame = startups().assign(Founded=pd.date_range("2001-01-01", periods=50, freq="97D"), Floors=[1, 2, 3, 4, 5] * 10)
+    founded = pd.Timestamp("2001-01-01") + pd.to_timedelta([97 * at + at % 3 * 35 for at in range(50)], unit="D")
+    frame = startups().assign(Founded=founded, Floors=[1, 2, 3, 4, 5] * 10)
     frame.loc[[4, 9], "Administration"] = np.nan
     frame.loc[[11, 20], "Marketing Spend"] = [5e6, 3e6]
     return frame
@@ -88,7 +89,7 @@ def test_several_columns_change_at_once(page):
     page.hold(several=True).set("multiselect", "Set aside", ["State", "Administration"])
     page.set("multiselect", "Numbers to use as categories", ["Floors (suggested)"])
     tests = page.workspace.study.model.term_tests
-    assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4}
+    assert tests.df.to_dict() == {"R&D Spend": 1, "Marketing Spend": 1, "Floors": 4, "days(Founded)": 1}
 
 
 @pytest.mark.parametrize("target", ["y", None])

@@ -50,7 +50,7 @@ def test_groups_and_other_tables_keep_their_own_rows():
 def test_absorbed_effects_are_tested_as_their_dummies_would_be():
     absorbed, dummies = mlr.compare(models("y ~ x", "y ~ x | g")), mlr.compare(models("y ~ x", "y ~ x + g"))
     np.testing.assert_allclose(absorbed.changes, dummies.changes)
-    assert rows_of(absorbed)["g (absorbed)"] == ["No", "Yes"]
+    assert rows_of(absorbed)["g fixed effects"] == ["No", "Yes"]
 
 
 def test_many_levels_and_curves_are_one_row():

@@ -70,7 +70,7 @@ def render(workspace: Workspace, model: Model) -> None:
     with box, st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         choose = workspace.view.setter("hand_over")
         widgets.select("Hand over", titles, name, choose, label_visibility="collapsed", width=190)
-        buttons = st.container(horizontal=True, gap="xsmall")
+        buttons = st.container(horizontal=True, gap="xsmall", key="hand_over_buttons")
         if offer.style:
             items.menu(workspace, model)
         if name != "equation":  # code speaks in the columns' own names

@@ -31,7 +31,7 @@ def render(workspace: Workspace, file: File, table: Table) -> None:
     with st.container():
         _show_questions(workspace, file, table)
         _show_warning(workspace, table)
-    left, right = st.columns([8, 5], gap="medium")
+    left, right = st.container(key="data_and_target").columns([8, 5], gap="medium")
     with right:
         with st.container(border=True):
             _choose_target(workspace, table)

@@ -11,6 +11,7 @@ from mlr_core.model.printing import time_words
 
 MOST_LEVELS_SPELT_OUT = 8
 _MOST_PERIODS_SPELT_OUT = 30
+_LONGEST_LISTING = 90
 _QUOTED = re.compile("“([^“”]*)”")
 
 
@@ -30,7 +31,8 @@ def in_a_line(fit: FitResult, most: int = 5) -> str:
     design = fit.own_design
     in_terms = {column for coding in design.codings for column in design.raw_columns(coding.variable.column)}
     columns = [fit.labels.name(source.column) for source in design.inputs if source.column in in_terms]
-    return f"{predicted} from {text.listing(columns, most=most) or 'no terms'}"
+    listed = text.listing(columns, most=most) or "no terms"
+    return f"{predicted} from {listed if len(listed) <= _LONGEST_LISTING else text.count(len(columns), 'column')}"
 
 
 def happening(fit: FitResult) -> str:
