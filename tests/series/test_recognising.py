@@ -131,3 +131,11 @@ def test_a_file_of_the_last_release_keeps_its_quarters_as_words():
     data = b"quarter,y\n" + b"".join(b"Q%d 2020,1\n" % (1 + at % 4) for at in range(12))
     assert mlr.read(data).kinds["quarter"] == "date"
     assert mlr.read(data, Reading(first_edition=True)).kinds["quarter"] == "category"
+
+
+@pytest.mark.parametrize("name", ["Week", "Week ending", "period_start"])
+def test_a_spreadsheets_day_counts_under_the_name_of_a_step_are_a_series(name):
+    lines = [f"{name},months,y", *(f"{44928 + 7 * week},{44928 + week},{week % 5}" for week in range(12))]
+    table = mlr.read("\n".join(lines).encode())
+    assert table.kinds == {name: "date", "months": "number", "y": "number"}
+    assert mlr.Study(table, "y").recipe.preparing.order == name

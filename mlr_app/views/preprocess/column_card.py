@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any, get_args
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid, event
@@ -120,6 +121,7 @@ def _date_choices(workspace: Workspace, column: str) -> None:
     codings = workspace.prepared.design.codings
     present = {coding.variable.transform for coding in codings if coding.variable.column == column}
     series = workspace.prepared.design.series
+    place: DeltaGenerator
     if series and series.calendar.column == column:
         _time_choices(workspace, series.calendar)
         place = st.expander("Parts of the date", type="compact")

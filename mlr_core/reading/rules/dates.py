@@ -23,6 +23,7 @@ _DATE_NAME = re.compile(
     r"|^(start|end|birth|order|sale|hire|ship|due)date$"
 )
 """Not "sold" or "shipped" alone, which may be counts."""
+_STEP_NAME = re.compile(r"(week|month|quarter|period)([ _](end|start|begin|commenc)\w*)?")
 _PERIOD_NAME = re.compile(r"(?<![a-z])(quarters?|qtr|quartal|trimestre|period|date|time)(?![a-z])")
 
 
@@ -64,7 +65,8 @@ def _from_periods(column: SourceColumn) -> Dates | None:
 def _from_numbers(column: SourceColumn) -> Dates | None:
     """Read numbers as dates, if the column's name or kind says so: day counts such as 45322, or 20240131."""
     numbers = column.cells.numbers
-    is_named = _DATE_NAME.search(text.words_of(column.name))
+    name = text.words_of(column.name)
+    is_named = _DATE_NAME.search(name) or (_STEP_NAME.fullmatch(name) and not column.context.reading.first_edition)
     if numbers and numbers.mark == "." and _are_months(column.cells):
         return dates.parse(column.cells.text())
     if not (column.kind or is_named) or numbers is None or numbers.units or numbers.by_mark:
