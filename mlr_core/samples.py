@@ -95,9 +95,19 @@ def weekly_sales(weeks: int = 156, planned: int = 8, seed: int = 1) -> pd.DataFr
 
 
 def churn(rows: int = 1500, seed: int = 2) -> pd.DataFrame:
-    """Simulated customers, who leave more readily if they are new, pay much, call often or have a monthly contract.
+    """Simulate customers, who leave more readily if they are new, pay much, call often or have a monthly contract.
 
     Region has no effect.
+
+    Parameters
+    ----------
+    rows, seed : int
+        The number of customers, and the seed that they are drawn with.
+
+    Examples
+    --------
+    >>> list(churn())
+    ['Contract', 'Months', 'Monthly bill', 'Support calls', 'Region', 'Churn']
     """
     random = np.random.default_rng(seed)
     contract = random.choice(["Monthly", "One year", "Two years"], rows, p=[0.55, 0.25, 0.2])
@@ -199,4 +209,4 @@ SAMPLES = (
 
 
 def __dir__() -> list[str]:
-    return ["startups", "weekly_sales"]
+    return ["churn", "startups", "weekly_sales"]
