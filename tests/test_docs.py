@@ -216,4 +216,4 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_index_lists_every_page():
     index = ROOT / "docs/index.md"
     listed = {file.name for file, _ in links(index)}
-    assert {page.name for page in PAGES} - listed == {"README.md", "index.md"}
+    assert {page.name for page in PAGES} - listed - {"index.md"} == {"README.md"}
