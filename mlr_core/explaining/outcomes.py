@@ -137,7 +137,7 @@ def errors_table(errors: pd.DataFrame, by: str) -> Table:
         ]
     else:
         columns += [
-            Column("Typical miss", errors.rmse.tolist(), "rough"),
+            Column("Typical miss (RMSE)", errors.rmse.tolist(), "rough"),
             Column("In percent", (errors.percent / 100).tolist(), "percent"),
             Column("MAE", errors.mae.tolist(), "rough"),
             Column("Actual less predicted", errors.bias.tolist(), "rough"),

@@ -8,6 +8,7 @@ from mlr_app import channel
 from mlr_app.state import search_job
 from mlr_app.views.selection import auto
 from mlr_core.analysis.advice import search_automatically
+from mlr_core.base.errors import DataError
 from mlr_core.choices.recipe import Term, Variable
 
 CURVE = Term.over(Variable(column="x", spline=2))
@@ -93,3 +94,12 @@ def test_the_button_opens_its_tab_and_the_table_says_what_was_found(app, monkeyp
     assert [button.key for button in app.at.button if button.proto.type == "primary"] == ["auto_start"]
     assert "follows a curve" in app.click("auto_start").text
     assert auto.news(app.workspace).startswith("Found a model of y") and app.widget("button", "auto_start").disabled
+
+
+def test_a_refusal_of_the_search_is_the_pages_banner(app, monkeypatch):
+    def refuse(*arguments):
+        raise DataError("Too few rows to search.")
+
+    monkeypatch.setattr(search_job, "search", refuse)
+    assert panel(app).click("auto_start").banners == ["Too few rows to search."]
+    assert not app.widget("button", "auto_start").disabled

@@ -116,7 +116,8 @@ def _selection_of(run: AutoRun | None) -> AutoSelection | None:
 def _step_in_use(workspace: Workspace, selection: AutoSelection) -> int | None:
     """Return the step of the search whose model is the current one, if any."""
     last_first = range(len(selection.steps), -1, -1)
-    return next((step for step in last_first if _recipe_at(workspace, selection, step) == workspace.recipe), None)
+    in_use = (step for step in last_first if _recipe_at(workspace, selection, step) == workspace.recipe)
+    return workspace.cached(("automatic step", selection.recipe), lambda: next(in_use, None))
 
 
 def _start(workspace: Workspace) -> Project | None:
@@ -127,8 +128,11 @@ def _start(workspace: Workspace) -> Project | None:
     run = AutoRun(workspace.study, choices, _basis(workspace))
     workspace.view.auto = run
     st.session_state["selection_tab"] = NAME
-    in_time = run.ends_within(PATIENCE_SECONDS) and not run.result.exception()
-    return _with_final_model(workspace, run.result.result()) if in_time else None
+    if not run.ends_within(PATIENCE_SECONDS):
+        return None
+    if run.result.exception():  # raised below, to be shown beside the button
+        workspace.view.auto = None
+    return _with_final_model(workspace, run.result.result())
 
 
 def _recipe_at(workspace: Workspace, selection: AutoSelection, step: int) -> Recipe:

@@ -79,7 +79,7 @@ class AutoSelection(Selection):
     @property
     def summary(self) -> str:
         """What the search found, in one sentence."""
-        target = self.pool.target.name
+        target = self.pool.target.column
         if serial := self.pool.design.serial:
             return f"Found a model of {target} with {text.count(len(self.terms), 'term')} and {serial.in_words}."
         if not self.terms:

@@ -27,7 +27,9 @@ def event(fit: FitResult) -> str:
 
 def in_a_line(fit: FitResult, most: int = 5) -> str:
     """What the model predicts and from which columns, without formula syntax: 'price from area and age'."""
-    predicted = outcome(fit) if fit.event is None else event(fit)
+    predicted = outcome(fit)
+    if fit.event is not None:
+        predicted += f" (the probability of {text.quoted(fit.event.level)})"
     design = fit.own_design
     in_terms = {column for coding in design.codings for column in design.raw_columns(coding.variable.column)}
     columns = [fit.labels.name(source.column) for source in design.inputs if source.column in in_terms]
