@@ -4,6 +4,7 @@ import math
 import textwrap
 import warnings
 from types import SimpleNamespace
+from typing import Any
 
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
@@ -41,6 +42,8 @@ def classic_summary(model: Model) -> str:
     summary.add_table_params(results, alpha=round(1 - model.options.confidence, 10), use_t=not is_logit, **names)
     if residuals := None if is_logit else _residual_cells(model):
         summary.add_table_2cols(results, "", *residuals, **names)
+    for block in summary.tables:
+        _dash_missing_figures(block)
     notes = [
         *display.basis(model),
         *(f"{name}: {where}." for name, where in model.conditions.items()),
@@ -51,6 +54,15 @@ def classic_summary(model: Model) -> str:
     numbered = (f"[{number}] {text.for_terminal(note)}" for number, note in enumerate(dict.fromkeys(notes), 1))
     summary.add_extra_txt(["Notes:", *(textwrap.fill(note, _WIDTH) for note in numbered)])
     return str(summary.as_text())
+
+
+def _dash_missing_figures(table: Any) -> None:
+    """Put a dash in each cell of a statsmodels table whose figure is withheld or infinite. The notes say why."""
+    for row in table:
+        is_named = row[0].data.startswith("Dep. Variable")
+        for cell in row[2 if is_named else 1 :]:
+            if str(cell.data).strip() in ("nan", "inf", "-inf"):
+                cell.data = text.NO_NUMBER
 
 
 def _model_cells(model: Model, kind: str) -> Cells:

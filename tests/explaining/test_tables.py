@@ -149,3 +149,13 @@ def test_the_classic_summary_takes_the_rows_in_the_order_that_the_check_does():
     model = model_of("hac")
     statistic = model.report_card.tests["durbin_watson"].statistic
     assert f"Durbin-Watson:{statistic:.3f}" in explaining.classic_summary(model).replace(" ", "")
+
+
+@pytest.mark.parametrize("formula", ["event ~ x + g", "twice ~ x"])
+def test_the_classic_summary_has_a_dash_for_a_figure_that_is_withheld(formula):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": random.normal(size=90), "g": list("abc") * 30})
+    rows = rows.assign(twice=2 * rows.x, event=(random.random(90) < 0.5) * (rows.g != "c") * 1)
+    words = explaining.classic_summary(Study(rows, formula=formula).model).split()
+    assert "–" in words
+    assert {"nan", "inf", "-inf"}.isdisjoint(words)
