@@ -5,10 +5,12 @@ import subprocess
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 import sqlglot
 
 import mlr_core as mlr
+from mlr_core import Report, Study
 from mlr_core.data.capabilities import supports
 from mlr_core.exports.equation import DIALECTS
 from mlr_core.exports.model_file import model_bytes
@@ -97,3 +99,13 @@ def test_the_calculators_on_rows_with_faults(tmp_path):
         found = [sheet[cell].value for cell in ("B4", "B6", "C6")]
         expected = model.predict(row)[["predicted", "mean_low", "mean_high"]].iloc[0]
         np.testing.assert_allclose([np.nan if each == "–" else each for each in found], expected, 1e-9, 1e-12)
+
+
+@pytest.mark.filterwarnings("error:overflow")
+def test_the_python_script_gives_no_warning_for_an_odds_ratio_beyond_any_number(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    x = random.normal(size=200)
+    rows = pd.DataFrame({"x": x / 1e5, "y": (x + random.logistic(size=200) > 0) * 1})
+    script, _ = Report(Study(rows, "y")).save(tmp_path / "fit.py")
+    monkeypatch.chdir(tmp_path)
+    assert np.isinf(runpy.run_path(str(script))["odds"][1, 0])

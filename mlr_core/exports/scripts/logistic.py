@@ -45,7 +45,8 @@ half = fit.model.score_obs(fit.params) * scale[:, None] @ bread"""
 _PYTHON_RESULTS = """\
 results = fit.t_test({contrasts}, cov_p={covariance})
 print(results.summary(xname=list(X), alpha={alpha}))
-odds = np.exp(np.column_stack([results.effect, results.conf_int({alpha})]))
+with np.errstate(over="ignore"):  # an odds ratio too large for a number shows as inf
+    odds = np.exp(np.column_stack([results.effect, results.conf_int({alpha})]))
 print(pd.DataFrame(odds, X.columns, ["odds ratio", "low", "high"]).to_string())"""
 
 
