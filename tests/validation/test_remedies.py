@@ -151,3 +151,12 @@ def test_dropping_a_term_is_not_offered_where_it_would_leave_the_overlap():
     study = Study(data, "y")
     assert "cousin" in study.model.report_card["collinearity"].terms
     assert "Drop “cousin”" not in [each.label for each in Remedies(study)["collinearity"]]
+
+
+def test_a_remedy_drops_the_switch_of_a_dummy_that_it_does_away_with():
+    days = pd.date_range("2024", periods=600)[np.arange(600) % 4 < 2]
+    data = X.assign(day=days, g=np.where(ROW >= 290, "late", np.tile(list("abc"), 100)), y=X.x + E).sort_values("y")
+    study = Study(data, "y", each_dummy=True, test_size=0.2)
+    study = study.with_recipe(study.recipe.with_modelling(off=("g[b]", "g[late]")))
+    remedy = next(each for each in Remedies(study)["independence"] if each.label == "Check in order of “day”")
+    assert study.with_recipe(remedy.recipe).model.terms == study.model.terms

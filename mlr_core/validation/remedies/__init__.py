@@ -6,6 +6,7 @@ from functools import cached_property
 
 from mlr_core.analysis.advice import Adviser, Suggestion
 from mlr_core.analysis.study import Study
+from mlr_core.base.errors import MlrError
 from mlr_core.data import capabilities
 from mlr_core.model.checks import Check, CheckName
 from mlr_core.validation.remedies import for_events, offers
@@ -65,11 +66,23 @@ class Remedies:
         if name != "collinearity" and self.card.influence is None:
             return []
         if not check.flagged:
-            return list(offers.date_order(self.study)) if name == "independence" else []
+            return list(map(self._usable, offers.date_order(self.study))) if name == "independence" else []
         found = (remedy for offer in by_check.get(name, ()) for remedy in offer(self.study, check))
         remedies = sorted(found, key=lambda remedy: remedy.last_resort)
         has_safe_remedy = bool(remedies) and not remedies[0].last_resort
-        return remedies if has_safe_remedy else []
+        return list(map(self._usable, remedies)) if has_safe_remedy else []
+
+    def _usable(self, remedy: Remedy) -> Remedy:
+        """The remedy without switches for dummies that it does away with, as by changing the rows in use."""
+        recipe = remedy.recipe
+        modelling = recipe.modelling
+        if not (modelling.each_dummy and modelling.off) or recipe.preparing == self.study.recipe.preparing:
+            return remedy
+        try:
+            candidates = self.study.with_recipe(recipe.with_modelling(off=())).candidates
+        except MlrError:
+            return remedy
+        return replace(remedy, recipe=recipe.with_modelling(off=tuple(filter(candidates.called, modelling.off))))
 
     def _better_shape(self, study: Study, check: Check) -> list[Remedy]:
         """Offer what would mend a curve. A logistic model whose suggestions hold none is offered a plain one."""
