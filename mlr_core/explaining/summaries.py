@@ -77,11 +77,12 @@ def _shape_of_curve(fit: FitResult, along: Input, values: Floats, heights: Float
         return along.words(min(max(along.rounded(float(values[at])), values[0]), values[-1]))
 
     def point(at: int) -> str:
-        return f"{_height(fit, heights, at)} at {place(at)}"
+        return f"{_height(fit, heights, at)} {along.preposition} {place(at)}"
 
     def way(start: int, end: int) -> str:
         return "rises" if heights[end] > heights[start] else "falls"
 
+    near = "near" if along.preposition == "at" else "around"
     ends = [0, *_turns(heights), len(heights) - 1]
     if len(ends) - 1 > _MOST_STRETCHES:
         low = int(heights.argmin())
@@ -90,7 +91,9 @@ def _shape_of_curve(fit: FitResult, along: Input, values: Floats, heights: Float
     start = f"{way(0, ends[1])} with {along.shown}"
     if len(ends) > 2:
         later = (f"then {way(one, other)} to {point(other)}" for one, other in pairwise(ends[1:]))
-        return f"{start} from {point(0)} to {_height(fit, heights, ends[1])} near {place(ends[1])}, {', '.join(later)}"
+        return (
+            f"{start} from {point(0)} to {_height(fit, heights, ends[1])} {near} {place(ends[1])}, {', '.join(later)}"
+        )
     steps = np.abs(np.diff(heights))
     at = int(steps.argmax())
     middle = len(heights) // 2
@@ -98,7 +101,7 @@ def _shape_of_curve(fit: FitResult, along: Input, values: Floats, heights: Float
     early = abs(heights[middle] - heights[0])
     late = abs(heights[-1] - heights[middle])
     if len(steps) > 10 and at > 0 and steps[at] > max(_MIN_JUMP_SHARE * np.ptp(heights), 5 * neighbours.max()):
-        manner = f", with a jump near {place(at + 1)},"
+        manner = f", with a jump {near} {place(at + 1)},"
     elif max(early, late) > _STEEPER_HALF_RATIO * min(early, late):
         manner = ", most steeply at low values," if early > late else ", most steeply at high values,"
     else:

@@ -191,3 +191,40 @@ def test_the_command_prints_them(tmp_path, capsys):
     assert [row["sentence"] for row in rows] == table_of(JUMP).sentence.tolist()
     assert [side["at"] for side in rows[0]["sides"]] == [26, 34]
     assert main(["ask", str(path), "--drivers", "--at", "age=30"]) == 2
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_a_sentence_tells_what_goes_with_a_blank(slope):
+    rows = people()
+    blank = np.arange(len(rows)) % 5 == 0
+    noise = np.random.default_rng(2).normal(0, 0.01, len(rows))
+    age = rows.age.mask(blank)
+    rows = rows.assign(y=slope * age.fillna(age.median()) + 50 * blank + noise, age=age)
+    model = mlr.Study(rows, formula="y ~ age + I(is_blank(age))", missing="median").fit()
+    sentence = model.drivers().sentence["age"]
+    assert sentence.endswith(f"; a blank rather than {rows.age.median():.0f} adds about 50 to y.")
+    assert ("no clear difference where it is known" in sentence) == (slope == 0)
+
+
+def test_a_category_whose_rare_level_stands_out_is_not_said_to_make_no_difference():
+    rows = people().assign(y=lambda rows: rows.noise)
+    rows.loc[:4, ["area", "y"]] = "rare", 30.0
+    model = mlr.Study(rows, formula="y ~ area + age").fit()
+    assert model.drivers().sentence["area"] == "area makes no clear difference among its common levels."
+    assert "rare levels aside" in mlr.Report(model, sections=["summary"], allow_rare_rows=True).html()
+
+
+def test_the_note_on_percentiles_says_when_a_number_is_read_beyond_them():
+    rows = people().assign(pool=lambda rows: rows.mass.where(rows.index % 20 == 0, 0))
+
+    def notes(formula):
+        model = mlr.Study(rows, formula=formula).fit()
+        return " ".join(drivers(model, model.coverage).effect_notes)
+
+    assert "wider range" in notes("cost ~ age + pool")
+    assert "wider range" not in notes("cost ~ age + mass + smoker")
+
+
+def test_a_slope_that_a_calculation_multiplies_is_said_to_hold_only_at_zero():
+    model = mlr.Study(people(), formula="cost ~ age + mass + noise + I(age * mass)").fit()
+    assert model.conditions == {"age": "at mass = 0", "mass": "at age = 0"}

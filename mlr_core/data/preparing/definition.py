@@ -37,12 +37,16 @@ class Definition:
         """The columns that its expression names."""
         return names_in(self.tree)
 
+    @cached_property
+    def tested_for_blanks(self) -> set[str]:
+        """The columns that it asks `is_blank` about."""
+        tests = (node for node in walk(self.tree) if isinstance(node, Call) and node.function == "is_blank")
+        return {name for test in tests for name in names_in(test)}
+
     @property
     def fillable(self) -> list[str]:
         """The columns that it reads, but for those whose blanks it deals with itself through `is_blank`."""
-        tests = (node for node in walk(self.tree) if isinstance(node, Call) and node.function == "is_blank")
-        tested = {name for test in tests for name in names_in(test)}
-        return [name for name in names_in(self.tree) if name not in tested]
+        return [name for name in self.reads if name not in self.tested_for_blanks]
 
     @property
     def tolerates_blanks(self) -> bool:

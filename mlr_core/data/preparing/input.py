@@ -100,6 +100,13 @@ class Input:
         digits = 4 + int(math.log10(max(1, abs(value) / (self.high - self.low or 1))))
         return with_unit(text.number(text.of_column(value, self.column, self.low, self.high), digits), self.unit)
 
+    @property
+    def preposition(self) -> str:
+        """The word before one of its values: 'in' a month or a year, 'on' a day, and 'at' any other number."""
+        if self.date_part or (self.calendar and self.calendar.noun in ("month", "quarter", "year")):
+            return "in"
+        return "on" if self.kind == "date" else "at"
+
     def at(self, value: float | str) -> str:
         """A phrase such as 'age is 40'."""
         return f"{self.shown} is {self.words(value)}"

@@ -116,7 +116,8 @@ def headlines(findings: ReportFindings) -> list[str]:
         )
     if idle:
         start = "Given the other inputs, the" if len(found.ranked) > 1 else "The"
-        sentences.append(f"{start} data shows no clear link with {text.listing(idle, 'or', _MOST_NAMED)}.")
+        aside = ", rare levels aside" if any(driver.idle and driver.has_rare_levels for driver in others) else ""
+        sentences.append(f"{start} data shows no clear link with {text.listing(idle, 'or', _MOST_NAMED)}{aside}.")
     if unknown:
         sentences.append(
             f"The data cannot tell {text.listing(unknown, 'or', _MOST_NAMED)} apart from the other inputs."

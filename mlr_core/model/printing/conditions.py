@@ -3,11 +3,15 @@
 from collections.abc import Iterable
 
 from mlr_core.base import text
+from mlr_core.choices.expressions.tree import Call, Name
 from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Variable
+from mlr_core.choices.recipe.terms import is_inline
 from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.cells import Cell
+
+Parts = tuple[tuple[Variable, str | None], ...]
 
 
 def conditions(fit: FitResult, labels: ColumnLabels = NO_LABELS) -> dict[str, str]:
@@ -20,9 +24,11 @@ def conditions(fit: FitResult, labels: ColumnLabels = NO_LABELS) -> dict[str, st
     empty_cells = [cell for cells in empty_by_term.values() for cell in cells]
     columns = [*fit.columns, *(alias.column for alias in empty_aliases)]
     compound = [column for column in columns if _is_compound(column)]
+    multipliers = _multipliers_in_calculations(fit)
     by_name = {}
     for place, column in enumerate(fit.columns):
         held = dict(_baseline(part.base, fit.design) for part in _held_parts(column, compound))
+        held |= dict.fromkeys(multipliers.get(column.parts, ()), "0")
         stands_in_for = [alias.column for alias in empty_aliases if alias.weights[place]]
         if stands_in_for:
             elsewhere = _holds_elsewhere(column, stands_in_for, empty_cells, fit.design)
@@ -35,6 +41,23 @@ def conditions(fit: FitResult, labels: ColumnLabels = NO_LABELS) -> dict[str, st
             settings = (f"{labels.variable(variable)} = {value}" for variable, value in held.items())
             by_name[column.name] = "at " + ", ".join(settings)
     return by_name
+
+
+def _multipliers_in_calculations(fit: FitResult) -> dict[Parts, list[Variable]]:
+    """For the column of each plain number, the numbers that a term such as `I(a * b)` multiplies it by."""
+    multipliers: dict[Parts, list[Variable]] = {}
+    for definition in fit.design.definitions:
+        match definition.tree:
+            case Call("*", (Name(one), Name(other))) if is_inline(definition.name):
+                if any(column.parts == _plain(definition.name) for column in fit.columns):
+                    multipliers.setdefault(_plain(one), []).append(Variable(column=other))
+                    multipliers.setdefault(_plain(other), []).append(Variable(column=one))
+    return multipliers
+
+
+def _plain(column: str) -> Parts:
+    """The parts of the design's column that is a number as it stands."""
+    return ((Variable(column=column), None),)
 
 
 def _is_compound(column: DesignColumn) -> bool:

@@ -9,12 +9,14 @@ from itertools import compress
 
 import numpy as np
 
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Floats, Labels
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting.coverage import Value
+from mlr_core.questions.cases import Setting
 from mlr_core.questions.coverage import ReadingPoints
 from mlr_core.questions.drivers.moves import Mover, bends, change_of, jump_in, place_of_jump
 from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
+from mlr_core.questions.inputs import Inputs
 
 _STORY_RATIO = 1.5
 """An interaction changes the story if the effect is this many times as large on one side, or has the other sign."""
@@ -38,6 +40,18 @@ def driver_of(points: ReadingPoints, source: Input) -> Driver:
         wider = _between(points, mover, outer.p1, outer.p99)
         return wider if wider.clear else driver
     return driver
+
+
+def with_blank(inputs: Inputs, driver: Driver) -> Driver:
+    """The driver with the effect of a blank, if a term asks whether its input is blank and that effect is clear."""
+    source = driver.input
+    if source.ranks or not any(source.name in each.tested_for_blanks for each in inputs.fit.own_design.definitions):
+        return driver
+    known = {source.name: source.typical}
+    blank: Setting = {source.name: Labels(np.array([-1]), []) if source.levels else np.nan}
+    before, after = (inputs.cases(case).matrix for case in (known, blank))
+    change = change_of(inputs, inputs.fit.estimate(after - before), known, end=blank)
+    return replace(driver, blank=change) if change and change.clear else driver
 
 
 def _is_significant(points: ReadingPoints, source: Input) -> bool:

@@ -17,7 +17,7 @@ from mlr_core.model.fitting.coverage import Coverage, Value
 from mlr_core.model.printing import display
 from mlr_core.questions.change import depends_on_start, in_percent
 from mlr_core.questions.coverage import ReadingPoints
-from mlr_core.questions.drivers.finding import driver_of
+from mlr_core.questions.drivers.finding import driver_of, with_blank
 from mlr_core.questions.drivers.result import Driver, Reading
 from mlr_core.questions.drivers.sentences import sentence, side_of
 from mlr_core.questions.drivers.shares import input_shares
@@ -34,7 +34,7 @@ def drivers(fit: FitResult, coverage: Coverage) -> "Drivers":
     """The effect of each input of a model, read where `coverage` says that its data lies."""
     points = ReadingPoints(Inputs.to_explain(fit), coverage)
     found = [driver_of(points, source) for source in progress.each(points.inputs.values(), "Finding the drivers")]
-    found = [_with_timing(points.inputs, driver) for driver in found]
+    found = [with_blank(points.inputs, _with_timing(points.inputs, driver)) for driver in found]
 
     def rank(driver: Driver) -> tuple[bool, bool, float, bool, float]:
         size = max((reading.main.change.ranking_sizes[0] for reading in driver.readings), default=0.0)
@@ -107,6 +107,8 @@ class Drivers:
             "category's lowest and highest common level, with the other inputs typical. Inputs are ranked by the "
             f"least effect that their {display.confidence_label(self.fit)} interval allows."
         ]
+        if any(map(self._is_read_more_widely, self.ranked)):
+            notes.append("A number that hardly varies, or matters only further out, is read over a wider range.")
         if any(driver.clear and driver.rests_on_few(self.fit.n) for driver in self.ranked):
             notes.append("One that varies in only a handful of rows comes after the other clear ones.")
         if depends_on_start(self.fit):
@@ -115,6 +117,15 @@ class Drivers:
             names = text.names(estimated, most=3)
             notes.append(f"The model file has no percentiles of {names}, so they are estimated from the spread.")
         return notes
+
+    def _is_read_more_widely(self, driver: Driver) -> bool:
+        """Whether a number's move reaches past its 10th or its 90th percentile."""
+        source = driver.input
+        if source.levels or source.two_valued or not driver.readings:
+            return False
+        start, end, _ = driver.readings[0].whole
+        usual = self.points.percentiles(source)
+        return float(start) < usual.p10 or float(end) > usual.p90
 
     @property
     def share_note(self) -> str:

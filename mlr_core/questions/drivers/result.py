@@ -79,6 +79,13 @@ class Driver:
     """For an input that is read between its only two values, the commoner one and its share of the rows."""
     timing: Timing | None = None
     """For an input whose effect takes time, how the typical reading unfolds."""
+    blank: Change | None = None
+    """The change from the typical value to a blank, where a term asks for blanks and that change is clear."""
+
+    @property
+    def has_rare_levels(self) -> bool:
+        """Whether it is a category with levels that were not compared."""
+        return len(self.input.levels) > max(self.levels_compared, 2)
 
     @property
     def rare(self) -> bool:
@@ -129,7 +136,11 @@ class Driver:
         return any(reading.main.change.clear for reading in self.readings)
 
     @property
+    def withheld(self) -> bool:
+        """Whether too few cases show the effect to give it an interval."""
+        return any(reading.main.change.withheld for reading in self.readings)
+
+    @property
     def idle(self) -> bool:
         """Whether all there is to say is that it makes no clear difference."""
-        withheld = any(reading.main.change.withheld for reading in self.readings)
-        return bool(self.readings) and not (self.clear or withheld)
+        return bool(self.readings) and not (self.clear or self.withheld or self.blank)

@@ -26,8 +26,10 @@ def sentence(driver: Driver) -> str:
     name = leading_name(driver.input)
     if not driver.readings:
         return f"{name} cannot be told apart from the other inputs in this data."
-    if driver.idle:
-        return f"{name} makes no clear difference."
+    if not (driver.clear or driver.withheld):
+        among = " among its common levels" if driver.has_rare_levels else ""
+        known = " where it is known" if driver.blank else ""
+        return f"{name} makes no clear difference{among}{known}{_clauses(_blank_clauses(driver))}."
     subject = f"{name} {move_words(driver.input, driver.readings[0].whole)}"
     if driver.contrast_only:
         told = _contrast(driver.dependences[0])
@@ -59,7 +61,7 @@ def _legs(source: Input, reading: Reading, previous: Change | None = None) -> st
 def _shape(source: Input, reading: Reading) -> str:
     """A clause on a reading's jump or its steeper end; '' if it has neither."""
     if reading.jump is not None:
-        return f", with a jump at {source.words(reading.jump)}"
+        return f", with a jump {source.preposition} {source.words(reading.jump)}"
     wording = _STEEPER_IN_TIME if source.kind == "date" or source.date_part else _STEEPER
     return f", {wording[reading.steeper]}" if reading.steeper else ""
 
@@ -123,6 +125,17 @@ def _groups_with_one_outcome(driver: Driver) -> list[str]:
     return [naming.relabelling(fit)(group.words(fit.design)) for group in own[:1] if group.rows >= FEWEST_GROUP_ROWS]
 
 
+def _blank_clauses(driver: Driver) -> list[str]:
+    """A clause on what goes with a blank in the input; none if the model finds nothing in that."""
+    if driver.blank is None:
+        return []
+    return [f"a blank rather than {driver.input.words(driver.input.typical)} {change_words(driver.blank)}"]
+
+
+def _clauses(clauses: list[str]) -> str:
+    return "".join(f"; {clause}" for clause in clauses)
+
+
 def _remarks(driver: Driver) -> str:
     """Clauses on how the levels were chosen, what else the effect depends on, and how far it can be trusted."""
     remarks = list(_timing_clauses(driver))
@@ -138,6 +151,6 @@ def _remarks(driver: Driver) -> str:
         most = "over 99%" if share > 0.99 else text.percent(share)
         remarks.append(f"{driver.input.at(value)} in {most} of cases")
     remarks += _groups_with_one_outcome(driver)
-    if any(reading.main.change.withheld for reading in driver.readings):
+    if driver.withheld:
         remarks.append("too few cases show it to say how sure that is")
-    return "".join(f"; {remark}" for remark in remarks)
+    return _clauses([*remarks, *_blank_clauses(driver)])
