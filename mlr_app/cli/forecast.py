@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mlr_app.cli import output
 from mlr_app.cli.options import Flag, Repeated
+from mlr_app.cli.output_options import DocumentOptions
 from mlr_app.cli.reading_options import ReadingOptions
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
@@ -19,6 +20,9 @@ def forecast(
     plan: Repeated = None,
     out: Path | None = None,
     confidence: float | None = None,
+    report: Path | None = None,
+    allow_rare_rows: Flag = False,
+    document: DocumentOptions = DocumentOptions(),
     json: Flag = False,
     reading: ReadingOptions = ReadingOptions(),
 ) -> None:
@@ -38,6 +42,10 @@ def forecast(
         A .csv, .xlsx or .parquet file to write; by default CSV goes to standard output.
     confidence
         The level of the intervals; the model's own unless given.
+    report
+        Write one page that leads with the forecast and draws the history (.docx, .html, .md, .tex or .xlsx).
+    allow_rare_rows
+        Write that page even though a row of the data could be recovered from the model.
     json
         Print one JSON object.
     """
@@ -49,12 +57,30 @@ def forecast(
     from mlr_core.questions.new_rows import overridden
     from mlr_core.reading import read
 
+    document.require_report(report)
+    if report and confidence is not None:
+        raise ChoiceError("A report has the model's own level of confidence; leave out --confidence or --report.")
     fit = load_model(model)
     if out is not None:
         check_output(fit, out, [file, model])
     history = read(file, overridden(fit.reader.reading, reading.reading()))
-    forecasts = fit.forecast(periods, history, plan=_planned(plan or []), confidence=confidence)
-    notes = [*history.notes, *notes_on_forecast(fit)]
+    planned = _planned(plan or [])
+    forecasts = fit.forecast(periods, history, plan=planned, confidence=confidence)
+    notes: list[str] = [*history.notes, *notes_on_forecast(fit)]
+    if report:
+        from mlr_core.analysis.outlook import Planned
+        from mlr_core.exports.files import check_outputs
+        from mlr_core.exports.items.forecasts import Forecast
+        from mlr_core.exports.report import Report, write_report
+
+        check_outputs(filter(None, [out, report]), [file, model])
+        question = Forecast(periods=periods, plan=tuple(Planned(*entry) for entry in planned.items()))
+        naming = document.for_document(fit.column_names)
+        page = Report(
+            fit, style="page", questions=[question], history=history, allow_rare_rows=allow_rare_rows, **naming
+        )
+        write_report(page, [report], [file, model])
+        notes.append(f"Wrote {report}.")
     if out is not None:
         save(tables.writer_for(out.name)(forecasts), out, [fit.origin.name])
     if json:

@@ -27,6 +27,11 @@ class DocumentOptions:
     unit: Repeated = None
     """COLUMN=UNIT, such as `price=$` or `mass=kg`. It can be given several times."""
 
+    def require_report(self, report: Path | None) -> None:
+        """Refuse any of these options if no report is to be written."""
+        if report is None and (stray := [name for name, value in vars(self).items() if value]):
+            raise ChoiceError(f"--{stray[0]} belongs to a report; add --report FILE, or leave it out.")
+
     def for_document(self, columns: Sequence[str]) -> dict[str, Any]:
         """Return the title, labels and units as keyword arguments for a report or a table."""
         labels = by_column("label", self.label, columns)

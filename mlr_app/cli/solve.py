@@ -68,8 +68,7 @@ def solve(
     from mlr_core.explaining.outcomes import in_words
     from mlr_core.exports.model_file import load_model
 
-    if report is None and (stray := [name for name, value in vars(document).items() if value]):
-        raise ChoiceError(f"--{stray[0]} belongs to a report; add --report FILE, or leave it out.")
+    document.require_report(report)
     fit = load_model(model)
     models = [load_model(path) for path in others or ()]
     names = list(dict.fromkeys(name for each in (fit, *models) for name in each.inputs))

@@ -63,10 +63,15 @@ class OutOfSample:
             method += ", not allowing for the search"
         if self.partial:
             method += f", on {len(self.predictions):,} rows"
-        unpredicted = int(self.predictions.predicted.isna().sum())
-        if unpredicted > _NOTABLE_SHARE * len(self.predictions):
+        if self.lacks_many_rows:
+            unpredicted = int(self.predictions.predicted.isna().sum())
             method += f", apart from {text.count(unpredicted, 'row')} that the others cannot predict"
         return method
+
+    @property
+    def lacks_many_rows(self) -> bool:
+        """Whether so many rows have no prediction that the `method` says so."""
+        return bool(self.predictions.predicted.isna().sum() > _NOTABLE_SHARE * len(self.predictions))
 
     def is_press(self, fit: FitResult) -> bool:
         """Whether these are the textbook leave-one-out predictions of exactly the model's rows."""

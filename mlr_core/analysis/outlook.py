@@ -17,6 +17,7 @@ from mlr_core.data.series import Calendar
 from mlr_core.questions.forecasting.forecast import batches, forecast_of, is_static
 from mlr_core.questions.forecasting.future import PERIOD, SERIES, Future
 from mlr_core.questions.forecasting.totals import Total
+from mlr_core.questions.new_rows import NewRows
 
 
 class Planned(NamedTuple):
@@ -39,9 +40,14 @@ class Outlook:
     assumptions: list[str]
 
     @classmethod
-    def of(cls, model: Model, periods: int | None = None, plan: Iterable[Planned] = ()) -> "Outlook":
-        """The outlook for so many periods. Later entries of the plan overrule earlier ones."""
-        future = Future.of(series_history.history_of(model, model.reader, None), periods)
+    def of(
+        cls, model: Model, periods: int | None = None, plan: Iterable[Planned] = (), history: NewRows | None = None
+    ) -> "Outlook":
+        """The outlook for so many periods after a `history`, by default the model's own rows.
+
+        Later entries of the plan overrule earlier ones.
+        """
+        future = Future.of(series_history.history_of(model, model.reader, history), periods)
         return cls(model, *_with_entries(future, plan).assumed())
 
     @property

@@ -84,7 +84,8 @@ class Sensitivity(Shown):
             return f"Every conclusion survives the other choices: {survivors}."
         changes = text.listing(map(self._change, self.fragile), most=3)
         verb = "depends" if len(self.fragile) == 1 else "depend"
-        rest = f" The others survive: {survivors}." if survivors else ""
+        others = "The other survives" if len(firm) == 1 else "The others survive"
+        rest = f" {others}: {survivors}." if survivors else ""
         return f"{text.count(len(self.fragile), 'conclusion')} {verb} on the choices: {changes}.{rest}"
 
     def _change(self, term: str) -> str:

@@ -10,7 +10,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from mlr_app.cli import main
-from mlr_core import Report, Study
+from mlr_core import Report, Study, explaining
 from mlr_core.analysis.outlook import Outlook, Planned
 from mlr_core.exports.items import Context
 from mlr_core.exports.items.forecasts import Forecast, KeptPlan, Returns
@@ -117,3 +117,31 @@ def test_an_input_that_follows_the_season_is_assumed_to_repeat_its_last_year():
     plan = outlook.plan_of(None)
     assert plan.warmth.tolist() == [*warmth[-12:], *warmth[-12:-10]] and plan.price.nunique() == 1
     assert outlook.assumptions[0] == "“warmth” follows the season, so it repeats the last year"
+
+
+def test_the_command_writes_one_page_with_the_forecast_and_its_chart(tmp_path):
+    history, saved, page = tmp_path / "weeks.csv", tmp_path / "model.json", tmp_path / "page.docx"
+    SALES.to_csv(history, index=False)
+    main(["fit", str(history), "--formula", FORMULA, "--save", str(saved)])
+    plan = ["--plan", "price=9", "--plan", "tv=0"]
+    main(["forecast", str(saved), str(history), "--periods", "3", *plan, "--report", str(page), "--title", "Spring"])
+    asked = Forecast(periods=3, plan=(Planned("price", 9), Planned("tv", 0)))
+    expected = asked.answer(Context.of(Study(history, formula=FORMULA).model)).sentence
+    title, _, lead, picture, *_ = docx.Document(page).paragraphs
+    assert title.text == "Spring"
+    assert lead.text.startswith("Over the next 3 weeks")
+    assert expected.startswith(lead.text)
+    assert picture._p.xpath(".//w:drawing")
+
+
+def test_the_shape_of_a_year_speaks_of_what_happens_in_a_month():
+    model = Study(monthly(), formula="y ~ trend(month) + fourier(month, 1)").model
+    shape = list(explaining.sentences(model).values())[-1]
+    assert " in Jan" in shape
+    assert " at " not in shape
+
+
+def test_several_terms_of_time_are_not_called_one_predictor():
+    model = Study(monthly(), formula="y ~ trend(month) + season(month) + lag(y, 12)").model
+    expected = "All terms are made from “month” and the target's own past, so any overlap is by design."
+    assert model.report_card["collinearity"].message == expected

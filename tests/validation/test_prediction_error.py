@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core import Study
+from mlr_core import Report, Study
 from mlr_core.data.partitions import FileBlocks
 from mlr_core.exports.model_file import model_bytes
 
@@ -205,3 +205,24 @@ def test_suggestions_are_measured_on_the_same_splits(panel, options):
     best = study.suggest()[0]
     assert best.before == pytest.approx(study.model.prediction_error.rmse, rel=1e-4)
     assert best.after == pytest.approx(study.with_recipe(best.recipe).model.prediction_error.rmse, rel=1e-4)
+
+
+def test_the_method_names_the_folds_when_they_keep_copies_together():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(40, 3)), columns=["x", "z", "y"])
+    model = Study(pd.concat([rows, rows], ignore_index=True), "y").select("backward").model
+    assert model.prediction_error.method == "leaving out rows with their copies in 10 folds, repeating the search"
+
+
+def test_a_report_says_once_what_the_error_leaves_out_and_in_which_units_it_is():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": random.normal(size=60), "g": ["lone", *"ab" * 29, "a"]})
+    rows["y"] = np.exp(rows.x + random.normal(size=60))
+
+    def words(subject):
+        return Report(subject, sections=["validation"], allow_rare_rows=True).html()
+
+    plain = words(Study(rows, "y"))
+    assert "apart from 1 row that the others cannot predict" in plain
+    assert "The errors leave out" not in plain
+    assert "The cross-validated figures are of" not in words(Study(rows, formula="log(y) ~ x").select("backward"))

@@ -237,13 +237,13 @@ class Splitter:
         """Say in a few words how rows are left out. `folds` is their number, unless each row is left out alone."""
         if self.cluster:
             return f"leaving out whole {text.quoted(self.cluster)} clusters"
+        rows = "rows with their copies" if copies else "rows"
         if self.in_time:
             how = f"going forward in time by {text.quoted(self.order) if self.order else 'file order'}"
         elif self.event is not None:
-            rows = "rows with their copies" if copies else "rows"
             how = f"leaving out {rows} in {folds or FOLDS} folds with equal shares of events"
-        elif copies:
-            how = "leaving out each row with its copies"
+        elif folds is not None:
+            how = f"leaving out {rows} in {folds} folds"
         else:
-            how = "leaving out each row" if folds is None else f"leaving out rows in {folds} folds"
+            how = "leaving out each row with its copies" if copies else "leaving out each row"
         return f"{how}, for {text.quoted(self.within)} clusters already seen" if self.within else how

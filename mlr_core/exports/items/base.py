@@ -11,6 +11,7 @@ from mlr_core.choices.recipe import Frozen
 from mlr_core.exports.resuming import SavedStudy
 from mlr_core.model.printing.document import Table
 from mlr_core.questions.inputs import Given
+from mlr_core.questions.new_rows import NewRows
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -25,6 +26,8 @@ class Context:
     scenarios: Mapping[str, Given] = field(default_factory=dict)
     models: Mapping[str, Model] = field(default_factory=dict)
     """Models of other targets, by the names of those targets."""
+    history: NewRows | None = None
+    """The rows that a forecast starts from, in place of the model's own."""
 
     @classmethod
     def of(cls, model: Model) -> Self:

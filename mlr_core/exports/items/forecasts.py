@@ -14,6 +14,7 @@ from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.exports.items.kept_cases import Named
 from mlr_core.questions.forecasting.forecast import notes_on_forecast
 from mlr_core.questions.forecasting.future import MAX_PERIODS
+from mlr_core.questions.new_rows import NewRows
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -49,15 +50,15 @@ class Forecast(Item):
             plan = (*(old for old in plan if not _covers(new, old)), new)
         return self.but(plan=plan)
 
-    def outlook(self, model: Model) -> Outlook:
-        return Outlook.of(model, self.periods, self.plan)
+    def outlook(self, model: Model, history: NewRows | None = None) -> Outlook:
+        return Outlook.of(model, self.periods, self.plan, history)
 
-    def plans(self, model: Model) -> dict[str, Outlook]:
+    def plans(self, model: Model, history: NewRows | None = None) -> dict[str, Outlook]:
         """The outlook under each kept plan, and then under the current one unless it is among them."""
         entries = {plan.name: plan.entries for plan in self.kept}
         if self.plan not in entries.values():
             entries[CURRENT_PLAN] = self.plan
-        return {name: Outlook.of(model, self.periods, plan) for name, plan in entries.items()}
+        return {name: Outlook.of(model, self.periods, plan, history) for name, plan in entries.items()}
 
     def chart(self, outlook: Outlook, plans: dict[str, Outlook]) -> "go.Figure":
         from mlr_core.charts.forecasts import forecast_chart
@@ -69,8 +70,8 @@ class Forecast(Item):
 
     def answer(self, context: Context) -> Answer:
         model = context.model
-        outlook = self.outlook(model)
-        plans = self.plans(model)
+        outlook = self.outlook(model, context.history)
+        plans = self.plans(model, context.history)
         series = outlook.known_series(self.series)
         sentences = [words.forecast_sentence(outlook, series), *words.cautions(outlook, series)]
         tables = [words.forecast_table(outlook, series)]
@@ -78,7 +79,7 @@ class Forecast(Item):
             sentences += words.plan_sentences(plans)
             tables.insert(0, words.plans_table(plans))
         notes = [words.assumptions_sentence(outlook), notes_on_forecast(model)[0]]
-        with suppress(MlrError):  # the series is too short for one
+        with suppress(MlrError):  # the series is too short for one, or the model came from a file
             back_test = model.back_test(outlook.future.steps)
             sentences.append(back_test.sentence)
             notes.append(back_test.method)
@@ -111,7 +112,7 @@ class Returns(Item):
 
     def answer(self, context: Context) -> Answer:
         model = context.model
-        returns = model.returns(self.start, self.end)
+        returns = model.returns(self.start, self.end, context.history)
         return Answer(str(self), words.returns_sentence(model, returns), tables=[words.returns_table(model, returns)])
 
     def __str__(self) -> str:

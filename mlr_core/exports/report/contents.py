@@ -202,7 +202,7 @@ def _validation(findings: ReportFindings) -> Iterator[Block]:
         return
     for title, result in validation.results.items():
         notes = result.notes if isinstance(result, CrossValidation) else ()
-        method = labelled(" ".join([result.method, *(note for note in notes if note.code != "refused")]))
+        method = labelled(" ".join([result.method, *findings.untold(notes)]))
         yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
 
 
@@ -240,9 +240,12 @@ def _probability_figures(findings: ReportFindings) -> Iterator[Block]:
     unseen = findings.unseen_predictions
     if unseen.actual.nunique() == 2:
         calibration = calibration_of(unseen, naming.event(model)).update_layout(title_text="Calibration on unseen rows")
-        for chart in (calibration, roc_chart(ranking_of(unseen))):
-            how_to_read = chart.layout.title.subtitle.text
-            yield small_figure(chart.update_layout(title_subtitle_text=""), how_to_read)
+        captions = {
+            "On unseen rows too, each whisker should cross the dashed line.": calibration,
+            "The further the curve rises above the dashed line of guessing, the better.": roc_chart(ranking_of(unseen)),
+        }
+        for caption, chart in captions.items():
+            yield small_figure(chart.update_layout(title_subtitle_text=""), caption)
 
 
 def _test_share(findings: ReportFindings) -> Iterator[Block]:

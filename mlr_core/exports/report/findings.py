@@ -1,6 +1,6 @@
 """What a report says: the answer, how well it holds on unseen rows, and what to be careful about."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,7 @@ from mlr_core.model.printing import naming
 from mlr_core.questions.blocks import Blocks
 from mlr_core.questions.drivers import Drivers, drivers
 from mlr_core.questions.inputs import Given
+from mlr_core.questions.new_rows import NewRows
 from mlr_core.validation import Validation, validate
 from mlr_core.validation.cross_validation import notes_on_error
 
@@ -42,11 +43,12 @@ class ReportFindings:
     given_selection: Selection | None
     given_validation: Validation | None
     other_models: Mapping[str, Model]
+    history: NewRows | None = None
 
     @property
     def context(self) -> Context:
         """What the report's items are answered from."""
-        return Context(self.model, self.study, self.scenarios, self.other_models)
+        return Context(self.model, self.study, self.scenarios, self.other_models, self.history)
 
     @property
     def models(self) -> list[Model]:
@@ -101,8 +103,14 @@ class ReportFindings:
         """What a reader must know of how the prediction error was measured."""
         if self.unseen_predictions.empty or not capabilities.supports("validation", self.model):
             return []
-        # A report gives R² on the fitted scale, so the note on cross-validation's own R² would be untrue of it.
-        return [note for note in notes_on_error(self.model) if note.code not in ("own_units", "refused")]
+        return self.untold(notes_on_error(self.model))
+
+    def untold(self, notes: Iterable[Note]) -> list[Note]:
+        """The notes on the prediction error without those that the report's own sentences on it make needless."""
+        needless = {"own_units", "refused"}
+        if self.model.prepared and self.model.prediction_error.measured and self.model.out_of_sample.lacks_many_rows:
+            needless.add("unscored")
+        return [note for note in notes if note.code not in needless]
 
     @cached_property
     def selection(self) -> Selection | None:

@@ -17,6 +17,7 @@ from matplotlib.ft2font import LoadFlags
 from mlr_core import progress
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
+from mlr_core.charts import theme
 from mlr_core.exports.items import Answer
 from mlr_core.exports.report.contents import heading_of, small_figure, unanswered_sentence
 from mlr_core.exports.report.findings import ReportFindings
@@ -36,6 +37,7 @@ _TITLE_TYPE, _HEADING_TYPE, _CELL_TYPE = (20, 4), (14, 18), (9, 3)
 _BOLD_WIDTH = 1.13
 _LONGEST_TITLE = 150
 _FIGURE_PIXELS = 215
+_DECISION_FIGURE_PIXELS = 240
 _ITEMS_HEADING = "Also asked"
 _SHORTENED = Paragraph("Shortened to one page; the full report has the rest.", "quiet")
 
@@ -44,6 +46,7 @@ _DECISION = 100
 _LEAD = 90
 _TEXT = 80
 _FIRST_LINE = 79
+_DECISION_FIGURE = 78
 _ITEM = 76
 _ITEM_FIGURE = 74
 _LAST_LINE = 68
@@ -108,6 +111,9 @@ def _parts(
     parts = []
     if decision:
         parts.append(_Part(_DECISION, "", Paragraph(decision.sentence, "lead")))
+        if decision.chart is not None:
+            chart = theme.for_paper(decision.chart).update_layout(height=_DECISION_FIGURE_PIXELS)
+            parts.append(_Part(_DECISION_FIGURE, "", Figure(chart)))
         parts += [_Part(_DECISION_TABLE, "", table) for table in decision.tables[:1]]
         parts.append(_Part(_TEXT, "", Paragraph(" ".join(filter(None, decision.notes)), "quiet")))
     parts += _of_first_page(summary, "What the model says" if decision else "", bool(decision))

@@ -31,6 +31,7 @@ from mlr_core.model.printing.document import Column, Document, Table
 from mlr_core.model.printing.tables import coefficient_table
 from mlr_core.questions.goal_seek import Solved
 from mlr_core.questions.inputs import Given
+from mlr_core.questions.new_rows import NewRows
 from mlr_core.validation import Validation
 
 Style = Literal["full", "page", "apa"]
@@ -85,6 +86,8 @@ class Report(Public):
         Items of `mlr_core.exports.items`, or what `Model.solve` or `Study.mediation` returned, in order.
     models : list of Model
         Models of other targets, which the conditions of a goal seek speak of.
+    history : path, DataFrame or Table, optional
+        The rows that a forecast starts from, for a model that was opened from a file.
     compared : ComparedModels, optional
         What `compare` returned.
     selection : Selection, optional
@@ -116,6 +119,7 @@ class Report(Public):
         scenarios: Mapping[str, Given] | None = None,
         questions: Iterable[Item | Solved | Mediation] = (),
         models: Iterable[Model] = (),
+        history: NewRows | None = None,
         compared: ModelComparison | None = None,
         selection: Selection | None = None,
         validation: Validation | None = None,
@@ -143,7 +147,7 @@ class Report(Public):
         if "comparison" not in self.sections:
             compared = None
         self.findings = ReportFindings(
-            study, self.model, scenarios or {}, items, compared, selection, validation, others
+            study, self.model, scenarios or {}, items, compared, selection, validation, others, history
         )
 
     @property

@@ -49,7 +49,12 @@ def check(model: FitResult) -> Check:
         return Check("collinearity", verdict, _overlap_message(name, partners, inflation, overlap), tests, terms)
     if repeats:
         return Check("collinearity", "warn", _repeat_message(repeats[0], overlap), tests, (repeats[0].term,))
-    if len(inflation) < 2:
+    simple_terms = sum(not model.candidates[name].needs for name in model.terms)
+    if len(inflation) < 2 and simple_terms > 1:
+        past = " and the target's own past" if model.own_design.target_lags else ""
+        sources = text.names(overlap.terms) + past if overlap.terms else "the target's own past"
+        message = f"All terms are made from {sources}, so any overlap is by design"
+    elif len(inflation) < 2:
         message = f"With {'one predictor' if len(inflation) else 'no predictors'} there is nothing to overlap"
     else:
         message = f"Each predictor brings enough of its own (largest VIF {text.fixed(worst, 1)})"
