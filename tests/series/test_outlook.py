@@ -145,3 +145,9 @@ def test_several_terms_of_time_are_not_called_one_predictor():
     model = Study(monthly(), formula="y ~ trend(month) + season(month) + lag(y, 12)").model
     expected = "All terms are made from “month” and the target's own past, so any overlap is by design."
     assert model.report_card["collinearity"].message == expected
+
+
+def test_the_page_of_a_forecast_does_not_say_that_it_holds_only_for_past_dates():
+    page = Report(Study(SALES, formula="sales ~ trend(week) + price"), style="page", questions=[Forecast()]).html()
+    assert "most of which have price from" in page
+    assert "time from" not in page.split("most of which have")[1]

@@ -173,6 +173,7 @@ def _range_sentence(found: Drivers) -> str:
             driver.input.levels
             or driver.input.ranks
             or driver.input.date_part
+            or driver.input.calendar  # a series is meant to be carried past its last period
             or driver.commonest
             or points.is_estimated(driver.input)
         )
