@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from mlr_core.validation.back_test import BackTest
 
 PlotKind = (
-    Literal["residuals", "spread", "qq", "histogram", "independence", "vif", "leverage", "cooks", "calibration"]
+    Literal["residuals", "spread", "qq", "histogram", "independence", "vif", "leverage", "cooks", "calibration", "roc"]
     | Literal["coefficients", "drivers", "effect", "predicted", "forecast", "back_test"]
 )
 
@@ -136,6 +136,7 @@ class Model(ForecastingFit, Shown):
             - "leverage", "cooks": each row's pull on the fit
             - "vif": variance inflation
             - "calibration": a logistic model's probabilities against what happened
+            - "roc": a logistic model's ROC curve on unseen rows
             - "coefficients", "drivers": the estimates, or each input's effect, with intervals
             - "effect": the prediction along the input `of`
             - "predicted": actual against predicted; for a logistic model, the calibration

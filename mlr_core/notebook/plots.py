@@ -18,6 +18,7 @@ from mlr_core.base.errors import ANY_VALUE, ChoiceError, WayOut, unknown_name
 from mlr_core.base.public import Plotted
 from mlr_core.charts import checks, theme
 from mlr_core.charts.answers import answer_chart
+from mlr_core.charts.cut_offs import roc_chart
 from mlr_core.charts.drivers import gap_chart, ranking_chart
 from mlr_core.charts.explaining import coefficient_chart, effect_chart
 from mlr_core.charts.forecasts import back_test_chart, forecast_chart
@@ -30,6 +31,7 @@ from mlr_core.data import capabilities
 from mlr_core.explaining.forecasts import assumptions_sentence
 from mlr_core.model.checks import curves
 from mlr_core.model.fitting.family import CheckName
+from mlr_core.questions.cut_off import ranking_of
 from mlr_core.questions.drivers import drivers
 from mlr_core.questions.forecasting.future import SERIES
 from mlr_core.questions.gap import Gap
@@ -140,6 +142,12 @@ def _predicted(model: Model) -> go.Figure:
     return actual_against_predicted(model.out_of_sample.predictions, model.target.column)
 
 
+def _roc(model: Model) -> go.Figure:
+    """The ROC curve of predictions by models that had not seen the rows."""
+    capabilities.require("cut_off", model)
+    return roc_chart(ranking_of(model.out_of_sample.predictions))
+
+
 def _forecast(model: Model, of: str | None = None, periods: int | None = None) -> go.Figure:
     series_history.require_series(model)
     outlook = Outlook.of(model, periods)
@@ -178,6 +186,7 @@ KINDS: dict[str, Callable[..., go.Figure]] = {
     "leverage": _check("outliers"),
     "cooks": _check("outliers", 1),
     "calibration": _check("calibration"),
+    "roc": _roc,
     "coefficients": _coefficients,
     "drivers": _drivers,
     "effect": _effect,

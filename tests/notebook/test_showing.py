@@ -121,7 +121,7 @@ def test_the_kinds_of_plot_are_those_of_the_signature_and_the_docstring():
 @pytest.mark.parametrize("family", ["linear", "logistic"])
 def test_each_plot_is_drawn_or_refused_in_a_sentence(family, kind):
     model = results.study(family).model
-    lacks = ["calibration"] if family == "linear" else ["spread", "qq", "histogram"]
+    lacks = ["calibration", "roc"] if family == "linear" else ["spread", "qq", "histogram"]
     of = X if kind == "effect" else None
     if kind in (*lacks, "forecast", "back_test"):
         with pytest.raises(mlr.MlrError):
