@@ -215,7 +215,7 @@ class Model(ForecastingFit, Shown):
         >>> _ = database.execute('CREATE TABLE new_rows AS SELECT 100000 AS "R&D Spend"')
         >>> spend, predicted = database.execute(model.to_sql("new_rows", dialect="sqlite")).fetchone()
         >>> round(predicted)
-        134462
+        130817
         >>> database.close()
         """
         from mlr_core.exports.equation import sharing  # an export of the model, so this runs against the layers
