@@ -29,9 +29,9 @@ def test_the_table_has_every_feature_and_trait():
     assert set(capabilities.RULED_OUT) == set(get_args(capabilities.Trait))
 
 
-def test_least_squares_in_memory_supports_all_but_a_cut_off(panel):
+def test_least_squares_in_memory_supports_all_but_what_needs_probabilities(panel):
     study = mlr.Study(panel, formula="y ~ x")
-    assert refused(study) == refused(study.model) == {"cut_off"}
+    assert refused(study) == refused(study.model) == {"cut_off", "roc_curve", "odds_ratios"}
 
 
 def test_a_study_and_its_model_are_refused_the_same(panel):
@@ -47,3 +47,10 @@ def test_a_saved_model_supports_only_what_needs_no_rows(panel, tmp_path):
     saved = mlr.load_model(tmp_path / "model.json")
     assert capabilities.supports("calculator", saved)
     assert "opened without them" in capabilities.why_not("residuals", saved)
+
+
+def test_a_feature_can_suit_a_family_whose_model_is_refused_it(panel):
+    study = mlr.Study(panel, formula="y ~ x | firm")
+    assert not capabilities.supports("lasso", study)
+    assert capabilities.suits_family("lasso", "linear")
+    assert not capabilities.suits_family("lasso", "logistic")

@@ -93,12 +93,12 @@ def _printing_json(blocks: Iterable["Scored"]) -> Iterator["Scored"]:
 
 def _close_json(scoring: "Scoring") -> None:
     """End the JSON object that `_printing_json` began, with the accuracy and the notes."""
-    has_probabilities = scoring.model.family.gives_probabilities
-    names = ("log_loss", "auc", "brier") if has_probabilities else ("r2", "rmse", "mae", "coverage")
-    figures = {name: getattr(scoring.tally, name) for name in ("scored", *names)}
+    from mlr_core.data import capabilities
+
+    figures = {name: getattr(scoring.tally, name) for name in ("scored", *scoring.model.family.accuracy_fields)}
     rest = {
         "confidence": scoring.confidence,
-        "interval": None if has_probabilities else scoring.model.interval,
+        "interval": scoring.model.interval if capabilities.supports("case_interval", scoring.model) else None,
         "event": scoring.model.event.level if scoring.model.event else None,
         "accuracy": figures if figures["scored"] else None,
         "notes": scoring.notes,

@@ -75,8 +75,7 @@ class CheckedFit(FitResult, Public):
     @property
     def residuals(self) -> "pd.Series[float]":
         """The target less `fitted`, for each row in use. They are not weighted."""
-        rows = self.rows
-        return self._by_row(rows.actual - rows.predicted if self.family.gives_probabilities else rows.residuals)
+        return self._by_row(self.rows.response_residuals)
 
     @property
     def fitted(self) -> "pd.Series[float]":
@@ -146,7 +145,7 @@ class CheckedFit(FitResult, Public):
 
         It is NaN for a model that gives no probabilities. `prediction_error.auc` is the figure for new rows.
         """
-        if not self.family.gives_probabilities:
+        if not capabilities.supports("roc_curve", self):
             return math.nan
         if self.prepared is None:
             saved = self.pool.saved_of(self)

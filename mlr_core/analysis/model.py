@@ -369,7 +369,8 @@ class Model(ForecastingFit, Shown):
         return replace(result, partial=result.partial or len(sample) < self.n)
 
     def __repr__(self) -> str:
-        figure = f"AUC {text.fixed(self.auc)}" if self.family.gives_probabilities else f"R² {text.fixed(self.fit.r2)}"
+        has_r2 = capabilities.supports("sums_of_squares", self)
+        figure = f"R² {text.fixed(self.fit.r2)}" if has_r2 else f"AUC {text.fixed(self.auc)}"
         return text.for_terminal(f"<Model {self.equation(8)}; {text.count(self.n, 'row')}, {figure}>")
 
 

@@ -203,8 +203,7 @@ class PredictingFit(AnsweringFit):
         if self.prepared is None or not capabilities.supports("residuals", self):
             return math.nan
         predictions = from_leverages(self, self.prepared, self.rows, self.left_out_errors).predictions
-        accuracy = Accuracy.of(predictions, self.family)
-        return accuracy.log_loss if self.family.gives_probabilities else accuracy.rmse
+        return Accuracy.of(predictions, self.family).figure
 
     def errors(self, by: str | None = None) -> pd.DataFrame:
         """Break the prediction error down by the values of any column. This goes back to the rows.

@@ -363,6 +363,5 @@ def _residuals_chart(model: Model, title: str, along: str | None = None) -> go.F
 
 
 def _residual_title(model: Model) -> str:
-    if model.family.gives_probabilities:
-        return "Pearson residual"
-    return "Weighted residual" if model.design.weights else "Residual"
+    words = model.family.words
+    return words.weighted_residual if model.design.weights else words.residual

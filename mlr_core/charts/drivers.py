@@ -13,9 +13,9 @@ from mlr_core.explaining.gaps import ADJUSTED, RAW, scale_words
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display
 from mlr_core.model.printing.quantity import quantity_of
-from mlr_core.questions.change import unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
 from mlr_core.questions.gap import Gap
+from mlr_core.questions.phrasing import phrases_for
 
 MOST_INPUTS = 12
 _MOST_STEPS = 10
@@ -36,10 +36,8 @@ def ranking_chart(found: Drivers, most: int = MOST_INPUTS, plain: bool = False) 
     table = pd.DataFrame([change.sizes for change in changes], index=labels, columns=["estimate", "low", "high"])
     table *= quantity_of(fit).scale
     clear = np.array([change.clear for change in changes], dtype=bool)
-    chart = theme.named_rows_figure("What matters most", f"Change in {unit_words(fit)}", labels)
+    chart = theme.named_rows_figure("What matters most", phrases_for(fit).axis, labels)
     chart.update_yaxes(theme.named_ticks(labels, _LONGEST_LABEL))
-    if fit.family.gives_probabilities:
-        chart.update_xaxes(title_text="Change in the chance (points)")
     chart.add_bar(
         x=table.estimate[clear].tolist(),
         y=np.flatnonzero(clear).tolist(),

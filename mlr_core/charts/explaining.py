@@ -13,6 +13,7 @@ from mlr_core.base.values import date_of
 from mlr_core.charts import theme
 from mlr_core.explaining import Effect, Shares, leading_coefficients, standardised
 from mlr_core.explaining.coefficient_rows import spelt_out
+from mlr_core.model.fitting.family import LINEAR
 from mlr_core.model.printing import display, naming, plain_names
 
 MOST_BARS = 20
@@ -38,9 +39,9 @@ def coefficient_chart(model: Model, shares: Shares, standardise: bool = True, in
     table = table.replace([-np.inf, np.inf], np.nan)  # a level with only one outcome has no place on the axis
     level = f"{display.confidence_label(model)} intervals{', optimistic' if model.selected else ''}"
     target = naming.fitted_scale(model, unit=not standardise)
-    axis = f"Standard deviations of {target}" if standardise else f"{target} per unit of the term"
-    if standardise and model.family.gives_probabilities:
-        axis = f"Change in the {target}"
+    axis = (
+        model.family.words.standardised_axis.format(scale=target) if standardise else f"{target} per unit of the term"
+    )
     chart = theme.named_rows_figure(f"{_coefficients_title(standardise)} ({level})", axis, table.index)
     spans_zero = (table.low <= 0) & (table.high >= 0)
     unknown = table.low.isna()
@@ -67,9 +68,9 @@ def models_chart(models: Mapping[str, Model], standardise: bool = False) -> go.F
     labels = {name: label for table in tables.values() for name, label in table.label.items()}
     rows = {name: place for place, name in enumerate(list(labels)[:MOST_BARS])}
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
-    axis = "Standard deviations of the target" if standardise else "Change in the target per unit of the term"
-    if all(model.family.gives_probabilities for model in models.values()):
-        axis = f"Change in the log-odds per {'standard deviation' if standardise else 'unit'} of the term"
+    families = {model.family for model in models.values()}
+    words = (families.pop() if len(families) == 1 else LINEAR).words
+    axis = words.shared_standardised_axis if standardise else words.shared_axis
     height = 170 + max(len(rows), 4) * (14 + 7 * len(models))
     title = f"{_coefficients_title(standardise)} ({levels} intervals)"
     chart = theme.named_rows_figure(title, axis, [labels[name] for name in rows], height)
@@ -108,9 +109,7 @@ def effect_chart(effect: Effect) -> go.Figure:
     table = effect.table.rename(columns={"predicted": "estimate"})
     title = f"{effect.response} by {along.shown}" + (f" and {by.shown}" if by else "")
     quantity = effect.quantity
-    response = f"{effect.response} ({quantity.unit})" if quantity.unit else effect.response
-    if quantity.fit.family.gives_probabilities:
-        response = "Probability"
+    response = quantity.response_axis(effect.response)
     chart = theme.figure(title, along.axis, response, height=380).update_yaxes(tickformat=quantity.tick_format)
     levels = along.levels
     has_many_levels = len(along.levels) > _MOST_TICKS

@@ -8,11 +8,12 @@ import plotly.graph_objects as go
 
 from mlr_core.base import text
 from mlr_core.charts import theme
+from mlr_core.data import capabilities
 from mlr_core.explaining.contributions import Contributions
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.quantity import quantity_of
-from mlr_core.questions.change import signed_words
+from mlr_core.questions.phrasing import phrases_for
 from mlr_core.questions.trace import Trace
 
 MOST_STEPS = 7
@@ -35,9 +36,7 @@ def waterfall(fit: FitResult, contributions: Contributions, values: Mapping[str,
     ends = contributions.typical + np.cumsum([0, *amounts])
     names = ["Typical case", *(label for label, _ in steps), "This case"]
     chart = theme.named_rows_figure("What each input contributes", quantity.axis, names)
-    words = [f"{'+' if amount > 0 else ''}{text.number(amount)}" for amount in amounts.tolist()]
-    if fit.family.gives_probabilities:
-        words = [signed_words(fit, amount) for amount in amounts.tolist()]
+    words = list(map(phrases_for(fit).contribution, amounts.tolist()))
     typical, predicted = (quantity.figure(end, cents=False) for end in (contributions.typical, contributions.predicted))
     chart.add_bar(
         x=amounts,
@@ -118,7 +117,7 @@ def scenarios_chart(fit: FitResult, names: Sequence[str], predictions: pd.DataFr
     chart.update_xaxes(tickformat=quantity.tick_format)
     places = np.arange(len(names))
     intervals = [("One case", "", 4, 0.45), (display.centre(fit).title(), "mean_", 12, 0.7)]
-    if fit.family.gives_probabilities:
+    if not capabilities.supports("case_interval", fit):
         intervals = [(f"{display.confidence_label(fit)} interval", "mean_", 12, 0.7)]
     for name, prefix, width, opacity in intervals:
         ends = predictions[[f"{prefix}low", f"{prefix}high"]].assign(gap=np.nan).to_numpy().ravel()

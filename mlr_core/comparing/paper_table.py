@@ -15,6 +15,7 @@ from mlr_core.comparing.validated_errors import PENDING, methods_of
 from mlr_core.data import capabilities
 from mlr_core.explaining.coefficient_rows import beta_notes, spelt_out
 from mlr_core.model.fitting import describing
+from mlr_core.model.fitting.family import FAMILIES, Family
 from mlr_core.model.fitting.prediction_error import PredictionError
 from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, prose, wording
@@ -108,7 +109,7 @@ def _coefficient_cells(model: Model, coefficient: Any, decimals: int, layout: Mo
         estimate + apa.stars(coefficient.p, layout.stars),
         "(withheld)" if coefficient.Index in model.withheld else spread,
     ]
-    if layout.standardised and coefficient.Index != "Intercept" and not model.family.gives_probabilities:
+    if layout.standardised and coefficient.Index != "Intercept" and capabilities.supports("standardised_target", model):
         cells.append(f"β = {text.fixed(coefficient.beta, 2)}")
     return cells
 
@@ -138,12 +139,9 @@ def _fit_rows(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -
         yield ["Target", *map(naming.target, models)]
     yield [styled("_N_"), *(f"{model.n:,}" for model in models)]
     yield from _cluster_rows(models)
-    linear = [model for model in models if not model.family.gives_probabilities]
-    if linear:
-        yield [styled("_R_²"), *(fraction(model.fit.r2) for model in models)]
-        yield [styled("Adjusted _R_²"), *(fraction(model.fit.adj_r2) for model in models)]
-    if len(linear) < len(models):
-        yield [styled("McFadden's _R_²"), *(fraction(model.fit.pseudo_r2) for model in models)]
+    for family in _families_of(models):
+        for label, figure in family.words.fit_rows:
+            yield [styled(label), *(fraction(getattr(model.fit, figure)) for model in models)]
     other_r2 = [describing.other_r2(model) for model in models]
     for kind in dict.fromkeys(chain(*other_r2)):
         yield [
@@ -161,27 +159,29 @@ def _fit_rows(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -
         larger_models = [min(pair, key=lambda model: model.df_residual) for pair in pairwise(models)]
         steps = list(zip(larger_models, changes.df, changes.f, changes.p, strict=True))
         tests = (statistics.joint_value(model, df, f) + apa.stars(p, layout.stars) for model, df, f, p in steps)
-        tested = (model.family.gives_probabilities for model, _, f, _ in steps if not math.isnan(f))
-        names = (styled("χ² for the change" if is_logistic else "_F_ for Δ_R_²") for is_logistic in tested)
+        names = (styled(model.family.words.change_test) for model, _, f, _ in steps if not math.isnan(f))
         yield [joined(dict.fromkeys(names), " or "), "", *tests]
         degrees = (text.NO_NUMBER if math.isnan(df) else statistics.joint_df(model, df) for model, df, _, _ in steps)
         yield [styled("_df_"), "", *degrees]
         yield [styled("_p_"), "", *map(apa.p_value if layout.apa else text.p_value, changes.p)]
 
 
+def _families_of(models: list[Model]) -> list[Family]:
+    """Return the families that are among these models, the linear one first."""
+    return [family for family in FAMILIES.values() if any(model.family is family for model in models)]
+
+
 def _error_rows(models: Mapping[str, Model], errors: Errors) -> Iterator[Row]:
     """Yield the rows of the errors on new rows: the RMSE, or for a yes/no target the log loss and the AUC."""
-    of_events = [name for name, model in models.items() if model.family.gives_probabilities]
-    of_numbers = [name for name in models if name not in of_events]
     rows = [
-        ("Prediction error (RMSE)", "rmse", of_numbers),
-        ("Log loss", "log_loss", of_events),
-        ("AUC", "auc", of_events),
+        (label, figure, [name for name, model in models.items() if model.family is family])
+        for family in _families_of(list(models.values()))
+        for label, figure in family.words.error_rows
     ]
     for label, figure, names in rows:
-        if names and errors is None:
+        if errors is None:
             yield [label, *(PENDING for _ in models)]
-        elif names and errors:
+        elif errors:
             decimals = _rmse_decimals(errors) if figure == "rmse" else 3
             values = (getattr(errors[name], figure) if name in names else math.nan for name in models)
             yield [label, *(apa.number(value, decimals) for value in values)]
@@ -223,15 +223,17 @@ def _cluster_counts(model: Model) -> dict[str, str]:
 def _notes(compared: SideBySide, layout: ModelsTableLayout, errors: Errors) -> Iterator[str]:
     """Yield the note under the table: how to read it, and any caveat without which it would mislead."""
     models = compared.models
-    linear = [model for model in models.values() if not model.family.gives_probabilities]
     levels = text.listing(dict.fromkeys(map(display.confidence_label, models.values())), "or")
     yield "Standard errors in parentheses." if layout.below == "se" else f"{levels} confidence intervals in brackets."
     if errors:
-        figures = "RMSE" if len(linear) == len(models) else "Errors on new rows"
+        figures = (
+            "RMSE" if all(model.family.measure_field == "rmse" for model in models.values()) else "Errors on new rows"
+        )
         method = "on left-out rows" if _measured_variously(errors) and not layout.apa else methods_of(errors)
         yield f"{figures}: {method}."
-    if layout.standardised and linear:
-        yield from beta_notes(linear)
+    with_betas = [model for model in models.values() if capabilities.supports("standardised_target", model)]
+    if layout.standardised and with_betas:
+        yield from beta_notes(with_betas)
     if layout.apa:
         yield from explanations(compared)
     if selected := [name for name, model in models.items() if model.selected]:

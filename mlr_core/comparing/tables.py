@@ -8,6 +8,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.comparing.criteria import Comparison
 from mlr_core.comparing.validated_errors import PENDING
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.family import LINEAR, Family
 from mlr_core.model.fitting.prediction_error import PredictionError
@@ -37,9 +38,9 @@ def comparison_table(
         Column("AIC", [text.fixed(value, 1) for value in table.aic], "number"),
         Column("BIC", [text.fixed(value, 1) for value in table.bic], "number"),
     ]
-    if family.gives_probabilities:
+    if capabilities.suits_family("roc_curve", family.name):
         columns.append(Column("AUC", on_new_rows("auc", text.fixed), "number"))
-    else:
+    if capabilities.suits_family("sums_of_squares", family.name):
         columns.insert(2, Column("Adjusted R²", [text.fixed(value, 4) for value in table.adj_r2], "number"))
     columns.append(Column(family.measure_label, on_new_rows("figure", text.number), "number"))
     return Table(columns, notes=comparison.notes)

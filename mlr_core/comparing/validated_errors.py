@@ -23,8 +23,7 @@ def comparable_errors(
     measure = first.family.measure
     target = _what_is_predicted(first)
     same = {name: errors[name] for name, model in models.items() if _what_is_predicted(model) == target}
-    figures = "AUC and log loss are" if first.family.gives_probabilities else "The RMSE is the typical miss"
-    notes = [Note(f"{figures} on new rows, {methods_of(same)}.", code="method")]
+    notes = [Note(f"{first.family.words.errors_are} on new rows, {methods_of(same)}.", code="method")]
     for name, model in models.items():
         if name not in same:
             other = f"{text.quoted(name)} predicts {_what_is_predicted(model)}, not {target}"

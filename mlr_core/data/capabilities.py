@@ -64,6 +64,10 @@ Feature = Literal[
     "series_advice",
     "cut_off",
     "plane",
+    "odds_ratios",
+    "roc_curve",
+    "standardised_target",
+    "percent_misses",
 ]
 Trait = Literal[
     "absorbed effects",
@@ -135,6 +139,10 @@ NEEDS: dict[Feature, Need] = {
     "gradient_descent": Need("Gradient descent", "none"),
     "cut_off": Need("A cut-off"),
     "plane": Need("The regression plane", "none"),
+    "odds_ratios": Need("An odds ratio", "none"),
+    "roc_curve": Need("The ROC curve", "none"),
+    "standardised_target": Need("Standardising the target", "none"),
+    "percent_misses": Need("A miss in percent", "none"),
     "all_candidates": Need("Switching terms without the data", "none"),
 }
 
@@ -189,15 +197,18 @@ RULED_OUT: dict[Trait, dict[Feature, str]] = {
 
 _STEPWISE = "use a stepwise search or the automatic one"
 _YES_OR_NO = "one case is simply yes or no, so read its predicted probability"
+_PROBABILITIES = "it needs the probabilities of a yes/no target"
 _OWN_FIT = "each set of rows and terms needs a fit of its own"
 RULED_OUT_BY_FAMILY: dict[FamilyName, dict[Feature, str]] = {
-    "linear": {"cut_off": "it needs the probabilities of a yes/no target"},
+    "linear": {"cut_off": _PROBABILITIES, "roc_curve": _PROBABILITIES, "odds_ratios": _PROBABILITIES},
     "logistic": {
         "absorbing": "use those columns as categories, or fit a linear model",
         "plane": "its probabilities lie on no plane, so see the contour instead",
         "residual_shape": "a yes/no target has only two residuals at each prediction",
         "box_cox": "a yes/no target has no other scale",
         "target_transform": "a yes/no target has no other scale",
+        "standardised_target": "its coefficients stay in log-odds",
+        "percent_misses": _YES_OR_NO,
         "case_interval": _YES_OR_NO,
         "calibration": _YES_OR_NO,
         "lasso": _STEPWISE,
@@ -275,6 +286,11 @@ def why_not(feature: Feature, subject: Subject) -> str:
 def supports(feature: Feature, subject: Subject) -> bool:
     """Whether this model or study supports the feature."""
     return not why_not(feature, subject)
+
+
+def suits_family(feature: Feature, family: FamilyName) -> bool:
+    """Whether the feature has a meaning for this family, whatever the model's traits and rows."""
+    return feature not in RULED_OUT_BY_FAMILY[family]
 
 
 def require(feature: Feature, subject: Subject) -> None:

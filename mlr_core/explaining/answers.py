@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 
 from mlr_core.base import text
-from mlr_core.choices.transforms import Logarithm
 from mlr_core.choices.transforms.periods import DAYS_A_YEAR
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
-from mlr_core.model.printing.document import Column, Table
-from mlr_core.model.printing.quantity import from_to, quantity_of
+from mlr_core.model.printing.document import Column, Kind, Table
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.change import takes_part_of_a_unit
 from mlr_core.questions.claims import ClaimTest
 from mlr_core.questions.means import Means
+from mlr_core.questions.phrasing import phrases_for
 from mlr_core.questions.slopes import Slopes
 
 _MOST_GROUPS_IN_WORDS = 4
@@ -38,9 +38,7 @@ def answer(fit: FitResult, result: Found) -> WrittenAnswer:
     """Put adjusted means, slopes or the test of a claim into a sentence, with tables and notes."""
     match result:
         case Means():
-            title = f"Adjusted {display.centre(fit)} {naming.outcome(fit)} by {fit.labels.name(result.of)}"
-            if fit.family.gives_probabilities:
-                title = f"Adjusted {quantity_of(fit).name} by {fit.labels.name(result.of)}"
+            title = f"Adjusted {quantity_of(fit).average} by {fit.labels.name(result.of)}"
             if result.by:
                 title += f", within {fit.labels.name(result.by)}"
             sentence = _means_sentence(fit, result)
@@ -63,13 +61,11 @@ def _alpha(fit: FitResult) -> float:
     return 1 - fit.options.confidence
 
 
-def _estimate_columns(fit: FitResult, table: pd.DataFrame, heading: str, in_percent: bool = False) -> list[Column]:
+def _estimate_columns(fit: FitResult, table: pd.DataFrame, heading: str, kind: Kind = "number") -> list[Column]:
     """The columns for a table's estimates, errors, intervals and any p-values."""
     level = display.confidence_label(fit)
     headings = {"estimate": heading, "se": "SE", "low": f"{level} low", "high": f"{level} high"}
-    columns = [
-        Column(words, table[name].tolist(), "percent" if in_percent else "number") for name, words in headings.items()
-    ]
+    columns = [Column(words, table[name].tolist(), kind) for name, words in headings.items()]
     return [*columns, Column(display.p_heading(fit), table.p.tolist(), "p")] if "p" in table else columns
 
 
@@ -91,7 +87,7 @@ def _means_tables(fit: FitResult, means: Means) -> list[Table]:
     columns = [Column(fit.labels.name(means.by), table.by.tolist())] if means.by else []
     columns += [
         Column(fit.labels.name(means.of), table.level.tolist()),
-        *_estimate_columns(fit, table, display.centre(fit).capitalize(), fit.family.gives_probabilities),
+        *_estimate_columns(fit, table, display.centre(fit).capitalize(), quantity_of(fit).kind),
     ]
     if (table.letters != "").any():
         columns.insert(2 if means.by else 1, Column("Letters", table.letters.tolist()))
@@ -100,7 +96,7 @@ def _means_tables(fit: FitResult, means: Means) -> list[Table]:
         if (table.letters == "").any():
             notes.append("A group without a letter could not be compared with all the others.")
     if means.ratios:
-        heading = "Odds ratio" if fit.family.gives_probabilities else "Ratio"
+        heading = fit.family.words.ratio
     elif fit.target.function.linear:
         heading = "Difference"
     else:
@@ -209,19 +205,7 @@ def _slope_gap_sentence(fit: FitResult, slopes: Slopes) -> str:
 
 def _change_in_words(fit: FitResult, row: Any, size: float) -> str:
     """The change in the target that goes with a step of this size, at the slope in `row`."""
-    function = fit.target.function
-    direction = "lower" if row.estimate < 0 else "higher"
-    number = text.number(abs(row.estimate) * size, 3)
-    if function.linear:
-        number = fit.labels.gap(fit.target.column, number)
-    amount = f"{number} {direction} {naming.fitted_scale(fit)}"
-    if fit.family.gives_probabilities:
-        after = float(fit.family.inverse_link(fit.family.link(row.probability) + row.estimate * size))
-        way = "fall" if row.estimate < 0 else "rise"
-        amount = f"a {way} from {from_to(row.probability, after)} in the {quantity_of(fit).name}"
-    if isinstance(function, Logarithm) and not function.offset and abs(row.estimate * size) < 5:
-        share = abs(float(function.ratio(row.estimate * size)) - 1)
-        amount = f"{text.number(100 * share, 3)}% {direction} {naming.outcome(fit)}"
+    amount = phrases_for(fit).along_slope(row, size)
     return f"{amount} (it could be none)" if row.p >= _alpha(fit) else amount
 
 

@@ -14,6 +14,7 @@ from mlr_core.model.printing import display
 from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.forecasting.totals import Gain
+from mlr_core.questions.phrasing import phrases_for
 from mlr_core.questions.status import EXTRAPOLATION
 
 _MOST_NAMED = 6
@@ -109,9 +110,7 @@ def gain(model: Model, difference: Difference | Gain, against: str, interval_las
         return f"the same {outcome(model)} as {against}"
     sign = math.copysign(1, difference.estimate)
     size = gap(model, abs(difference.estimate))
-    change = f"about {size} {'more' if sign > 0 else 'less'} {outcome(model)}"
-    if model.family.gives_probabilities:
-        change = f"a {outcome(model)} that is about {size} {'higher' if sign > 0 else 'lower'}"
+    change = phrases_for(model).gain(size, is_more=sign > 0)
     if math.isnan(difference.low):
         return f"{change} than {against}"
     scale = sign * quantity_of(model).scale

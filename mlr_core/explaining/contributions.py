@@ -64,7 +64,7 @@ def contributions(model: Model, given: Given) -> Contributions | None:
     # Where the inputs cancel out, the slope at the typical case stands in for the ratio.
     cancel_out = abs(change) <= 1e-9 * sum(map(abs, shares.values()))
     rate = (nearby - before) / _SLOPE_STEP if cancel_out else (after - before) / change
-    if not (model.target.transform or model.design.bounds or model.family.gives_probabilities):
+    if model.is_additive and not model.design.bounds:
         rate = 1.0
     largest_first = sorted(shares, key=lambda name: -abs(shares[name]))
     return Contributions(before, {name: shares[name] * rate for name in largest_first}, after)

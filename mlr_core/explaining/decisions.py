@@ -57,9 +57,7 @@ def decision_sentence(model: Model, solved: Solved) -> str:
     """Say what to do, and how its prediction differs from the baseline's, with the interval of that difference."""
     action = _action(model, solved)
     if not isinstance(solved.aim, str):
-        goal = f"{case_words.outcome(model)} of {case_words.of_target(model, solved.aim, 10)}"
-        if model.family.gives_probabilities:
-            goal = f"a {quantity_of(model).exact(solved.aim)} chance that {naming.happening(model)}"
+        goal = quantity_of(model).goal(solved.aim, case_words.of_target(model, solved.aim, 10))
         action = f"to {'reach' if solved.reached else 'come nearest to'} {goal}, {action}"
     baseline = baseline_of(solved)
     changed = [name for name in solved.varied if baseline.case[name] != solved.inputs[name]]

@@ -11,14 +11,14 @@ from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.coverage import Value
 from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Column, Table
-from mlr_core.model.printing.quantity import from_to, quantity_of
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.change import Change, signed_words, unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
 from mlr_core.questions.drivers.sentences import leading_name, move_words, sentence, side_of
+from mlr_core.questions.phrasing import phrases_for
 
 _POINTS = 81
-_DIGITS = 3
 _MOST_TIED = 3
 
 
@@ -63,7 +63,7 @@ def interval_words(change: Change) -> str:
     _, low, high = change.sizes
     if np.isnan(low):
         return "withheld" if change.withheld else text.NO_NUMBER
-    digits = 2 if change.fit.family.gives_probabilities else _DIGITS
+    digits = phrases_for(change.fit).digits
     ends = [signed_words(change.fit, end, digits) for end in (low, high)]
     return f"{ends[0].removesuffix(' points')} to {ends[1]}"
 
@@ -71,6 +71,7 @@ def interval_words(change: Change) -> str:
 def drivers_table(found: Drivers, most: int | None = None) -> Table:
     """The effects with their intervals and the shares. An input has a further line for each further side or leg."""
     fit = found.fit
+    phrases = phrases_for(fit)
     rows: list[tuple[str, str, str, str, float | str]] = []
     for driver in found.ranked[:most]:
         lines = []
@@ -81,20 +82,17 @@ def drivers_table(found: Drivers, most: int | None = None) -> Table:
                 first, second = map(side_of, driver.dependences[0].sides)
                 where = f", where {moderator.at(second)} against {moderator.words(first)}"
             for leg in reading.legs:
-                effect = signed_words(fit, leg.change.sizes[0], _DIGITS)
-                if fit.family.gives_probabilities:
-                    effect = from_to(*leg.change.ends, 2)
+                effect = phrases.effect(leg.change)
                 lines.append((move_words(driver.input, leg) + where, effect, interval_words(leg.change)))
         first_line, *others = lines or [("", text.NO_NUMBER, text.NO_NUMBER)]
         rows.append((driver.input.shown, *first_line, found.shares[driver.input.name]))
         rows += [("", *line, "") for line in others]
     names, moves, effects, intervals, shares = zip(*rows, strict=True) if rows else [()] * 5
-    of_what = " of the change" if fit.family.gives_probabilities else ""
     columns = [
         Column("Input", names),
         Column("Change", moves),
-        Column("Probability" if fit.family.gives_probabilities else "Effect", effects, "number"),
-        Column(f"{display.confidence_label(fit)} interval{of_what}", intervals, "number"),
+        Column(phrases.effect_heading, effects, "number"),
+        Column(f"{display.confidence_label(fit)} {phrases.interval_heading}", intervals, "number"),
         Column(f"Share of {describing.shared_r2_name(fit)}", shares, "percent"),
     ]
     notes = [*found.effect_notes, found.share_note]

@@ -11,7 +11,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
 from mlr_core.model.printing.quantity import Quantity, quantity_of
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.inputs import Inputs
@@ -43,10 +43,7 @@ def effect_inputs(model: FitResult) -> dict[str, list[str]]:
 
 def band_caption(model: FitResult) -> str:
     """The sentence that says what an effect plot's bands and bars are."""
-    centre = f"{display.centre(model)} {naming.outcome(model)}, not for one case"
-    if model.family.gives_probabilities:
-        centre = quantity_of(model).name
-    caption = f"Bands and bars are {display.confidence_label(model)} intervals for the {centre}."
+    caption = f"Bands and bars are {display.confidence_label(model)} intervals for the {quantity_of(model).band}."
     return f"{caption} Where there is none, it is withheld." if model.withheld else caption
 
 

@@ -6,15 +6,18 @@ from typing import Any
 import pandas as pd
 
 from mlr_core.base import text
+from mlr_core.explaining.misses import MissWords
+from mlr_core.explaining.surprises import SurpriseWords
 from mlr_core.model.fitting import FitResult
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.model.printing.quantity import amount as amount
-from mlr_core.model.printing.quantity import in_percent, quantity_of
 from mlr_core.model.printing.quantity import interval as interval
-from mlr_core.questions.accuracy import MOST_GROUPS, least_calibrated_group, worst_group
+from mlr_core.model.printing.quantity import quantity_of
+from mlr_core.questions.accuracy import MOST_GROUPS
 from mlr_core.questions.chance import Difference
 from mlr_core.questions.goal_seek import Solved
+from mlr_core.questions.phrasing import phrases_for
 
 
 def in_words(value: Any, digits: int = 10) -> str:
@@ -55,23 +58,16 @@ def difference_sentence(fit: FitResult, difference: Difference, first: str, seco
     if difference.estimate == 0:
         return f"{second} has the same predicted {predicted(fit)} as {first}."
     ratio = "" if math.isnan(difference.ratio) else f" ({text.percent(abs(difference.ratio - 1), 1)})"
-    size = amount(abs(difference.estimate), cents)
-    if fit.family.gives_probabilities:
-        size = quantity_of(fit).gap(text.number(100 * abs(difference.estimate), 3))
+    phrases = phrases_for(fit)
+    size = phrases.difference_size(abs(difference.estimate), cents)
     gap = f"{size}{ratio} {'lower' if difference.estimate < 0 else 'higher'}"
-    start = f"{second} has {gap} predicted {predicted(fit)} than {first}"
-    if fit.family.gives_probabilities:
-        start = f"The {predicted(fit)} is {gap} for {second} than for {first}"
+    start = phrases.comparison(gap, first, second)
     if math.isnan(difference.low):
         return f"{start}; there is no interval for that."
     ends = (
         (-difference.high, -difference.low) if difference.estimate < 0 else (difference.low, difference.high)
     )  # as the gap is told
-    bounds = f"{display.confidence_label(fit)} interval "
-    if fit.family.gives_probabilities:
-        bounds += " to ".join(text.number(100 * end, 3) for end in ends)
-    else:
-        bounds += interval(*ends)
+    bounds = f"{display.confidence_label(fit)} interval {phrases.difference_ends(*ends)}"
     return f"{start} ({bounds}{', so it could be none' if difference.low < 0 < difference.high else ''})."
 
 
@@ -91,35 +87,14 @@ def solved_sentence(fit: FitResult, solved: Solved, cents: bool = True) -> str:
     return f"The predicted {what} comes no nearer to {goal} than {value}, with {where}."
 
 
+def miss_words(fit: FitResult) -> MissWords:
+    """The writer of where this model is wrong."""
+    return SurpriseWords(fit) if fit.family.gives_probabilities else MissWords(fit)
+
+
 def errors_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
     """Say how far predictions miss, overall and in the worst group. `errors` is as `errors_by` gives it."""
-
-    if fit.family.gives_probabilities:
-        return _shares_sentence(fit, errors, by)
-
-    def miss(row: Any) -> str:
-        return text.number(row.rmse) + ("" if math.isnan(row.percent) else f" ({text.percent(row.percent / 100, 1)})")
-
-    overall = miss(errors.iloc[0])
-    start = f"On rows that the model was not fitted on, its typical miss of {fit.target.column} is {overall}"
-    worst = worst_group(errors)
-    if worst is None:
-        return f"{start}."
-    return f"{start}. It is largest, at {miss(worst)}, where {by} is {worst.name}."
-
-
-def _shares_sentence(fit: FitResult, errors: pd.DataFrame, by: str) -> str:
-    """Say how well probabilities rank unseen rows, and in which group they are clearly furthest from what happened."""
-    overall = errors.iloc[0]
-    figures = f"its AUC is {text.fixed(overall.auc)} and its log loss {text.number(overall.log_loss)}"
-    start = f"On rows that the model was not fitted on, {figures}."
-    worst = least_calibrated_group(errors)
-    if worst is None:
-        return f"{start} In no group of {by} is the predicted probability clearly off."
-    return (
-        f"{start} It is most clearly off where {by} is {worst.name}: it predicts {in_percent(worst.predicted)}, "
-        f"and {naming.happening(fit)} in {in_percent(worst.observed)} of those rows."
-    )
+    return miss_words(fit).errors_sentence(errors, by)
 
 
 def errors_table(errors: pd.DataFrame, by: str) -> Table:
@@ -144,19 +119,3 @@ def errors_table(errors: pd.DataFrame, by: str) -> Table:
         ]
     pooled = f"The {MOST_GROUPS} levels with the largest misses are named, and the last row pools the others."
     return Table(columns, f"Errors by {by}", [pooled] if len(errors) > MOST_GROUPS + 1 else [])
-
-
-def standouts_title(fit: FitResult, side: str) -> str:
-    """The heading of the rows that lie furthest "above" or "below" their predictions."""
-    if fit.family.gives_probabilities:
-        return f"Least expected to be {text.quoted(naming.level_of(fit, side == 'above'))}"
-    return f"Furthest {side} their prediction"
-
-
-def standouts_note(fit: FitResult) -> str:
-    """The sentences on how standouts are found, and on what they may mean."""
-    cause = "A surprise may be chance" if fit.family.gives_probabilities else "A gap may be a bargain or a star"
-    return (
-        "Each row is set against what the model fitted without it predicts. "
-        f"{cause}, a typing error, or something that the model does not know of."
-    )

@@ -9,7 +9,8 @@ import pandas as pd
 
 from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.sums_of_squares import EntryGains
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.entry_orders import average_gains, method_sentence
 
 _LEADING_PER_TERM = 3
@@ -43,7 +44,7 @@ def r2_shares(model: FitResult) -> Shares:
     needs = [[place for place, other in enumerate(terms) if other in model.candidates[term].needs] for term in terms]
     index = pd.Index(terms, name="term", dtype=str)
     names = {term: naming.term(model, term) for term in terms}
-    of_what = describing.explained_by_terms(model, display.variation(model))
+    of_what = describing.explained_by_terms(model, quantity_of(model).variation)
     gains = average_gains(EntryGains(model), needs)
     method = method_sentence(model, "A term", "LMG", gains.orders, gains.error)
     return Shares(pd.Series(gains.shares, index=index), of_what, method, gains.orders, gains.error, names)

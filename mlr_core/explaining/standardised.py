@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mlr_core.choices.recipe import Variable
+from mlr_core.data import capabilities
 from mlr_core.data.preparing import DesignColumn
 from mlr_core.model.fitting import FitResult
 
@@ -33,7 +34,7 @@ def standardised(model: FitResult) -> pd.DataFrame:
             if wanted.keys() <= powers[source].keys():
                 weights[place, source] = _weight_in_expansion(powers[source], wanted, moments_of)
     first_slope = 1 if model.intercept else 0
-    target_deviation = 1.0 if model.family.gives_probabilities else moments_of(model.target)[1]
+    target_deviation = moments_of(model.target)[1] if capabilities.supports("standardised_target", model) else 1.0
     scaled = model.estimate(weights[first_slope:] / target_deviation)
     figures = {"estimate": scaled.estimate, "low": scaled.low, "high": scaled.high}
     return pd.DataFrame(figures, index=model.coefficients.index[first_slope:])

@@ -15,6 +15,7 @@ from mlr_core.model.checks.collinearity import VIF_METHOD, vif_by_term
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import display, naming
 from mlr_core.model.printing.document import Column, Table
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.model.printing.tables import coefficient_table, unless_withheld
 
 
@@ -80,7 +81,7 @@ def words_table(model: Model) -> Table:
     """A sentence for each coefficient, and one for each folded term."""
     folded = naming.folded(model)
     (names, estimates, _, _, p, odds_ratios, *_) = coefficient_table(model).columns
-    if model.family.gives_probabilities:
+    if capabilities.supports("odds_ratios", model):
         estimates = odds_ratios
     owners = {place: name for name, places in folded.items() for place in places}
     places = [place for place in range(len(model.columns)) if place not in owners]
@@ -149,7 +150,7 @@ def _least_squares_figures(model: Model) -> list[tuple[str, float, str]]:
     of_a_row = " of a row of weight 1" if model.design.weights else ""
     error = model.prediction_error
     return [
-        (f"R²{uncentred}", fit.r2, f"The share of the {display.variation(model)} that the model accounts for."),
+        (f"R²{uncentred}", fit.r2, f"The share of the {quantity_of(model).variation} that the model accounts for."),
         (f"Adjusted R²{uncentred}", fit.adj_r2, "R² less a charge for each coefficient."),
         ("Residual standard deviation", fit.sigma, f"The scatter{of_a_row} around the fit, in units of {target}."),
         ("Prediction error (RMSE)", error.rmse, f"The typical miss on new rows: {error.method}."),

@@ -195,9 +195,7 @@ class Scoring(Shown):
         target = self.model.target.column
         if not tally.scored:
             return None
-        figures = f"RMSE {text.number(tally.rmse)}, MAE {text.number(tally.mae)}, R² {text.fixed(tally.r2)}"
-        if self.model.family.gives_probabilities:
-            figures = f"AUC {text.fixed(tally.auc)}, log loss {text.number(tally.log_loss)}"
+        figures = self.model.family.words.on_scored_rows(tally)
         if tally.with_interval:
             level = text.number(100 * self.confidence)
             figures += f"; {text.percent(tally.coverage, 1)} lie inside their {level}% interval"

@@ -137,7 +137,7 @@ def _effect(model: Model, of: str | None = None, by: str | None = None) -> go.Fi
 
 def _predicted(model: Model) -> go.Figure:
     """Actual values against predictions by models that had not seen them; for probabilities, the calibration."""
-    if model.family.gives_probabilities:
+    if "calibration" in model.family.checks:
         return _of_check("calibration", 0, model)
     return actual_against_predicted(model.out_of_sample.predictions, model.target.column)
 

@@ -12,6 +12,7 @@ from mlr_core.base import text
 from mlr_core.base.public import Shown
 from mlr_core.base.values import BLANK_LEVEL, Floats, Positions, blanks_of, date_of, in_order, labels_of, numbers_of
 from mlr_core.choices.transforms import Transform
+from mlr_core.data.capabilities import suits_family
 from mlr_core.data.preparing.summary import Summary
 from mlr_core.model.fitting.family import LINEAR, Family
 from mlr_core.questions.ranking import Ranking
@@ -51,7 +52,7 @@ class Tally:
                 int(np.isfinite(high - low).sum()),
                 int(((low <= actual) & (actual <= high)).sum()),
                 float(np.square(actual - predicted).sum()),
-                Ranking.of(actual, predicted) if family.gives_probabilities else Ranking(),
+                Ranking.of(actual, predicted) if suits_family("roc_curve", family.name) else Ranking(),
             )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -136,6 +137,11 @@ class Accuracy(Shown):
     def of(cls, predictions: pd.DataFrame, family: Family = LINEAR) -> "Accuracy":
         tally = Tally.of(predictions, family)
         return cls(predictions, tally.r2, tally.rmse, tally.mae, tally.scored, tally.log_loss, tally.auc, tally.brier)
+
+    @property
+    def figure(self) -> float:
+        """The one figure that models are ranked by: the log loss of probabilities, or else the RMSE."""
+        return self.rmse if math.isnan(self.log_loss) else self.log_loss
 
     def on_scale(self, function: Transform) -> "Accuracy":
         """The same comparison on the scale that a model was fitted on, so that it can stand beside the fit's own

@@ -103,12 +103,11 @@ def difference(first: Cases, second: Cases) -> Difference:
     se = offsets.se_of_difference(fit, found.se, first.levels, second.levels, np.isfinite(before.se + after.se))
     found = inference.with_errors(found._replace(estimate=after.estimate - before.estimate), se, fit.options.confidence)
     function = fit.target.function
-    is_linear = function.linear and not fit.family.gives_probabilities
-    if not found.estimable[0] or not (is_linear or before.estimable[0]):
+    if not found.estimable[0] or not (fit.is_additive or before.estimable[0]):
         return Difference(math.nan, math.nan, math.nan, math.nan, math.nan, fit)
     steps = np.concatenate([found.estimate, found.low, found.high])
     ratio = float(function.ratio(steps)[0]) if isinstance(function, Logarithm) else math.nan
-    if not is_linear:
+    if not fit.is_additive:
         steps = in_own_units(fit, before.estimate + steps) - in_own_units(fit, before.estimate)
     estimate, low, high = steps.tolist()
     if fit.family.gives_probabilities:

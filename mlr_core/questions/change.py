@@ -15,12 +15,11 @@ from mlr_core.choices.transforms import Logarithm
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import naming
-from mlr_core.model.printing.quantity import from_to, quantity_of
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.prediction import in_own_units
 from mlr_core.questions.probability_change import interval_of_change
 
 _ROUGH_DIGITS = 2
-_FEW_UNITS = 5
 
 
 def in_percent(fit: FitResult) -> bool:
@@ -31,16 +30,13 @@ def in_percent(fit: FitResult) -> bool:
 
 def depends_on_start(fit: FitResult) -> bool:
     """Whether a change on the fitted scale is worth more or less depending on the prediction that it starts from."""
-    return not in_percent(fit) and not (fit.target.function.linear and fit.family.name == "linear")
+    return not in_percent(fit) and not fit.is_additive
 
 
 def takes_part_of_a_unit(fit: FitResult, source: Input) -> bool:
     """Whether a whole unit of a number is too long a step to tell, since a probability would bend along it."""
-    return (
-        fit.family.gives_probabilities
-        and source.high - source.low < _FEW_UNITS
-        and not (source.whole or source.two_valued)
-    )
+    is_narrow = source.high - source.low < quantity_of(fit).least_range_for_unit_steps
+    return is_narrow and not (source.whole or source.two_valued)
 
 
 def sizes_of(fit: FitResult, steps: Floats, base: float) -> Floats:
@@ -127,43 +123,12 @@ def signed_words(fit: FitResult, size: float, digits: int = _ROUGH_DIGITS) -> st
     """The size of a change with its sign, such as '+$13,000', or '+19 points' for a probability."""
     if size == 0 or math.isnan(size):
         return text.number(size)
-    amount = amount_words(fit, size, digits)
-    if fit.family.gives_probabilities:
-        amount = amount.replace("percentage ", "")
+    quantity = quantity_of(fit)
+    number = roughly(abs(size) * quantity.scale, digits)
+    amount = f"{number}%" if in_percent(fit) else quantity.short_gap(number)
     return f"{'−' if size < 0 else '+'}{amount}"
 
 
 def unit_words(fit: FitResult) -> str:
     """What changes are measured in, for an axis or a heading."""
     return f"{naming.outcome(fit)} (%)" if in_percent(fit) else quantity_of(fit).heading
-
-
-def change_words(change: Change, previous: Change | None = None) -> str:
-    """What a move of an input does, such as 'adds about 13,000 to charges'.
-
-    After a `previous` change in the same sentence, it leaves out what that has said already.
-    """
-    fit = change.fit
-    if not (change.clear or change.withheld):
-        return "makes no clear difference"
-    if previous and not (previous.clear or previous.withheld):
-        previous = None
-    if fit.family.gives_probabilities:
-        return _chance_words(change, previous)
-    size, _, _ = change.sizes
-    amount = f"about {amount_words(fit, size)}"
-    if previous is None:
-        target = naming.outcome(fit) if fit.event is None else f"the {quantity_of(fit).name}"
-        return f"adds {amount} to {target}" if size > 0 else f"takes {amount} off {target}"
-    if previous.estimate * change.estimate > 0:
-        return amount
-    return f"adds {amount}" if size > 0 else f"takes off {amount}"
-
-
-def _chance_words(change: Change, previous: Change | None) -> str:
-    """What a move does to a probability, such as 'raises the chance that churn is “yes” from 12% to 31%'."""
-    span = f"from {from_to(*change.ends, _ROUGH_DIGITS)}"
-    verb = "raises" if change.estimate > 0 else "lowers"
-    if previous is None:
-        return f"{verb} the chance that {naming.happening(change.fit)} {span}"
-    return span if previous.estimate * change.estimate > 0 else f"{verb} it {span}"

@@ -63,7 +63,7 @@ def average_gains(entry: Entry, needs: Sequence[list[int]]) -> AverageGains:
 
 def method_sentence(fit: FitResult, subject: str, method: str, orders: int | None, error: float) -> str:
     """Say how shares were found and how exact they are. `subject` is such as 'A term', and `method` its name."""
-    total = "the explained deviance (by Wald's approximation)" if fit.family.gives_probabilities else "R²"
+    total = fit.family.words.explained_with_method
     share = f"{subject}'s share is what it adds to {total} on entering, averaged over"
     if orders is None:
         return f"{share} every order of entry ({method})."

@@ -11,6 +11,7 @@ from mlr_core.base.values import Floats, date_of
 from mlr_core.questions.conditions import Condition
 from mlr_core.questions.goal_problem import GoalProblem
 from mlr_core.questions.optimiser import SearchSpace
+from mlr_core.questions.phrasing import phrases_for
 from mlr_core.questions.status import shown
 
 ASSOCIATION = (
@@ -26,9 +27,7 @@ def shortfall(problem: GoalProblem, goal: float, predicted: float, spaces: Seque
     tried = problem.predicted(np.vstack([each.feasible for each in spaces]))
     between = np.nanmin(tried) < goal < np.nanmax(tried)
     why = "falls between what these inputs can give" if between else "is out of reach"
-    size = text.number(abs(goal - predicted))
-    if problem.inputs.fit.family.gives_probabilities:
-        size = f"{text.number(100 * abs(goal - predicted), 3)} percentage points"
+    size = phrases_for(problem.inputs.fit).shortfall(abs(goal - predicted))
     gap = f"{size} {'below' if predicted < goal else 'above'} it"
     said = f"The goal {why}: the nearest prediction is {gap}."
     if between and (whole := [name for name, each in problem.varied.items() if each.kind == "number" and each.whole]):

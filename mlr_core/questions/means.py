@@ -13,6 +13,7 @@ from mlr_core.base.notes import Note
 from mlr_core.base.public import Plotted
 from mlr_core.base.values import Floats
 from mlr_core.choices.transforms import Logarithm
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import FitResult, offsets
 from mlr_core.model.fitting.separation import happening
 from mlr_core.model.printing import display
@@ -66,7 +67,7 @@ def means(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any] 
     families = _families(grid, of, groups, by, marks)
     grid.check_size(sum(len(levels) * len(within) for levels, within in families))
     function = fit.target.function
-    has_odds = fit.family.gives_probabilities
+    has_odds = capabilities.supports("odds_ratios", fit)
     ratios = has_odds or isinstance(function, Logarithm)
     all_weights, tables, all_pairs = [], [], []
     for levels, within in families:
@@ -164,7 +165,7 @@ def _notes_on_scale(fit: FitResult, table: pd.DataFrame) -> list[Note]:
         outcome = fit.labels.name(target.column)
         medians = f"The model is of {target.name}, so each mean comes back as a {display.centre(fit)} of {outcome}"
         notes.append(Note(f"{medians}, and {compared}.", "median", target.column))
-    if fit.family.gives_probabilities and fit.event is not None:
+    if capabilities.supports("odds_ratios", fit) and fit.event is not None:
         adjusted = f"Each mean is the probability that {happening(fit.event)}, adjusted on the logit scale"
         notes.append(Note(f"{adjusted}, and groups are compared by their odds ratio.", "probability", target.column))
     lacks_errors = not fit.exact and bool((table.estimate.notna() & table.se.isna()).any())

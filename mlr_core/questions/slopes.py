@@ -93,14 +93,14 @@ def slopes(fit: FitResult, of: str, by: str | None = None, at: Mapping[str, Any]
         values = np.linspace(other.low, other.high, _POINTS)
         curve = pairs.figures(slope.along(other, values)).set_axis(pd.Index(values, name=other.name))
         bounds = _johnson_neyman(slope, other, values)
-    # A probability, unlike a slope, depends on where all the other inputs are held.
-    places = None if fit.family.gives_probabilities else slope.places
+    places: list[int] | None = slope.places
+    if fit.family.gives_probabilities:
+        table["probability"] = slope.probabilities({other.name: list(marks.values())} if other else {})
+        places = None  # a probability, unlike a slope, depends on where all the other inputs are held
     notes = grid.notes([predictor, *filter(None, [other])], places)
     if other and other.name not in grid.at:
         notes += grid.beyond_the_data(other, list(marks.values()))
-    if fit.family.gives_probabilities:
-        table["probability"] = slope.probabilities({other.name: list(marks.values())} if other else {})
-    if fit.family.gives_probabilities or not fit.target.function.linear:
+    if not fit.is_additive:
         notes.append(Note(f"The slopes are of {naming.fitted_scale(fit)}.", "fitted_scale", fit.target.column))
     point = slope.point if slope.depends_on(predictor) and other is not predictor else None
     notes += pairs.notes_on(fit, weights, found, list(marks))

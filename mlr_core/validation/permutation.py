@@ -138,12 +138,12 @@ def noise_baseline(study: Study, *, shuffles: int | None = None) -> NoiseBaselin
         searched=replay.search is not None,
         method=f"The target is {resampler.shuffle_label}, and {redone}; {text.count(len(runs), 'time')}.",
         notes=(_SERIES_NOTE, *notes) if study.splitter.in_time else notes,
-        measure="McFadden's R²" if study.family.gives_probabilities else "R²",
+        measure=study.family.words.r2,
     )
 
 
 def _explained_share(model: Model) -> float:
-    return model.fit.pseudo_r2 if model.family.gives_probabilities else model.fit.r2
+    return model.family.r2(model.fit)
 
 
 class _Run(NamedTuple):

@@ -31,7 +31,7 @@ def as_json(study: Study, model: Model) -> dict[str, Any]:
         holds=lambda table: table.index.map(model.conditions), withheld=lambda table: table.index.map(model.withheld)
     )
     tests = model.term_tests[["df", "f", "p", "gvif"]]
-    if model.family.gives_probabilities:
+    if capabilities.supports("odds_ratios", model):
         coefficients = coefficients.assign(z=coefficients.t)
         tests = tests.assign(chi2=tests.f * tests.df)
     result: dict[str, Any] = {
@@ -100,10 +100,7 @@ def show(study: Study, model: Model) -> None:
 
 def _show_holdout(model: Model, holdout: Accuracy) -> None:
     output.print_heading(f"On {text.count(holdout.scored, 'held-out row')}")
-    if model.family.gives_probabilities:
-        figures = f"AUC {text.fixed(holdout.auc)}, log loss {text.number(holdout.log_loss)}"
-    else:
-        figures = f"R² {text.fixed(holdout.r2, 4)}, RMSE {text.number(holdout.rmse)}, MAE {text.number(holdout.mae)}"
+    figures = model.family.words.on_held_out_rows(holdout)
     output.print_sentence(f"For {model.target.column}: {figures}")
     if unscored := len(holdout.predictions) - holdout.scored:
         output.print_sentence(

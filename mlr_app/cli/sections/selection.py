@@ -25,7 +25,7 @@ def as_json(selection: Selection) -> dict[str, Any]:
     steps = [{"action": step.action, "term": step.term, "p": step.p, "reason": step.reason} for step in selection.steps]
     result: dict[str, Any] = {"steps": steps}
     if isinstance(selection, AutoSelection):
-        error = "log_loss" if selection.model.family.gives_probabilities else "rmse"
+        error = selection.model.family.measure_field
         for entry, step in zip(steps, selection.steps, strict=True):
             entry |= {error: step.error, "gain": step.gain}
         validated = _validation_or_refusal(selection)

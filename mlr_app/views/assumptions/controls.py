@@ -46,9 +46,7 @@ def _choose_serial_errors(study: Study) -> None:
 
 
 def _choose_weights(study: Study) -> None:
-    explanation = "Each row's precision: twice the weight, half the error variance. The column stops being a term."
-    if study.family.gives_probabilities:
-        explanation = "How many cases each row stands for. The column stops being a term."
+    explanation = f"{study.family.words.weights} The column stops being a term."
     columns = _column_options(study, "None", ("number",))
     widgets.select("Weights", columns, study.recipe.preparing.weights, partial(_with_weights, study), help=explanation)
 

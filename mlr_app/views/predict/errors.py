@@ -117,7 +117,7 @@ def _show_standouts(workspace: Workspace, model: Model) -> None:
         names = {"": "Their row number", **{name: name for name in frame.columns}}
         widgets.select("Name the rows by", names, named_by, view.setter("named_by"), width=260)
         ranked_by = "difference"
-        if not model.family.gives_probabilities:
+        if capabilities.supports("percent_misses", model):
             ranked_by = view.ranked_by
             widgets.select("Rank them", _RANKINGS, ranked_by, view.setter("ranked_by"), width=220)
         ranked = workspace.cached(("standouts", named_by), lambda: model.standouts(named_by or None))
@@ -132,9 +132,9 @@ def _show_standouts(workspace: Workspace, model: Model) -> None:
     sides = {"above": ranked[gaps > 0], "below": ranked[gaps < 0][::-1]}
     for place, (side, rows) in zip(st.columns(2), sides.items(), strict=True):
         with place:
-            st.markdown(f"**{text.for_markdown(outcomes.standouts_title(model, side))}**")
+            st.markdown(f"**{text.for_markdown(outcomes.miss_words(model).standouts_title(side))}**")
             _show_standout_table(model, rows.head(_MOST_STANDOUTS), named_by, number_format)
-    ui.caption(outcomes.standouts_note(model) + _unranked_sentence(model, len(ranked)))
+    ui.caption(outcomes.miss_words(model).standouts_note + _unranked_sentence(model, len(ranked)))
 
 
 def _unranked_sentence(model: Model, ranked: int) -> str:
@@ -154,7 +154,7 @@ def _show_standout_table(model: Model, rows: pd.DataFrame, named_by: str | None,
     config["difference"] = column.NumberColumn("Gap", format=number_format)
     config["percent"] = column.NumberColumn("In %", format="%+.1f")
     config["held_out"] = column.CheckboxColumn("Held out")
-    if model.family.gives_probabilities:
+    if not capabilities.supports("percent_misses", model):
         rows = rows.drop(columns=["actual", "difference", "percent"]).assign(predicted=100 * rows.predicted)
         config["predicted"] = column.NumberColumn(cases.predicted_label(model), format="%.1f%%")
     if named_by:

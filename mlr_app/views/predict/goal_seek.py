@@ -143,7 +143,7 @@ def _goal_box(workspace: Workspace, model: Model, goal: float | None) -> None:
             raise ChoiceError(f"The goal must lie between {quantity.exact(least)} and {quantity.exact(most)}.")
         return workspace.project.with_goal_seek(goal=None if typed is None else typed / quantity.scale)
 
-    label = "Probability (%)" if model.family.gives_probabilities else model.target.column
+    label = quantity.box_label
     shown = None if goal is None else goal * quantity.scale
     form.number_box(label, shown, set_goal, key="goal", undo="Goal", placeholder=f"Now {quantity.figure(now, False)}")
 

@@ -87,14 +87,11 @@ def _answer(model: Model, case: Mapping[str, Any], cents: bool) -> dict[str, Any
     """The prediction and both intervals, each as a label, a value and a note; and any remark on the case."""
     [row] = model.predict(case).to_dict("records")
     level = display.confidence_label(model)
-    centre = display.centre(model)
     status = row["status"]
     one_case_note = f"Where a single new case is likely to fall. {_INTERVALS[model.interval]}"
     if model.design.weights and math.isnan(row["low"]) and not math.isnan(row["mean_low"]):
         one_case_note = "Withheld until the form has this case's weight."
-    mean_note = f"Where the {centre} of many such cases lies."
-    if model.family.gives_probabilities:
-        mean_note = "Where the share of events among many such cases lies."
+    mean_note = quantity_of(model).interval_meaning
     if math.isnan(row["mean_low"]) and not (model.exact or math.isnan(row["predicted"])):
         mean_note = "Withheld for this case; the notes below say why."
     quantity = quantity_of(model)

@@ -18,6 +18,7 @@ from mlr_core.charts import exploring as charts
 from mlr_core.choices.recipe import Recipe, editing
 from mlr_core.comparing.change import coefficient_changes
 from mlr_core.comparing.tables import changes_table
+from mlr_core.data import capabilities
 
 BOXES_A_PAGE = 6
 MOST_CELLS_PREVIEWED_UNASKED = 3_000_000
@@ -165,7 +166,7 @@ def _show_preview(workspace: Workspace, plan: FencePlan, leaving: int) -> None:
         if before.exact:
             raise DataError("The fit is exact, so no row can move a coefficient.")
         r2 = f"R² goes from {text.fixed(before.fit.r2)} to {text.fixed(after.fit.r2)}."
-        if before.family.gives_probabilities:
+        if not capabilities.supports("sums_of_squares", before):
             r2 = f"the AUC goes from {text.fixed(before.auc)} to {text.fixed(after.auc)}."
         return r2, coefficient_changes(before, after)
 

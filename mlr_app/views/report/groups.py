@@ -48,8 +48,8 @@ def _choose_question(workspace: Workspace, model: Model, wide: DeltaGenerator) -
     gaps = workspace.cached("groupings", lambda: groupings(model)) if supports("gap", model) else {}
     subjects = {"means": groups, "gap": list(gaps), "slopes": numbers}
     kinds = {kind: words for kind, words in _KINDS.items() if subjects.get(kind, True)}
-    if "means" in kinds and model.family.gives_probabilities:
-        kinds["means"] = "Adjusted probabilities"
+    if "means" in kinds:
+        kinds["means"] = f"Adjusted {model.family.words.means}"
     kind = view.question_kind if view.question_kind in kinds else next(iter(kinds))
     widgets.select("Question", kinds, kind, view.setter("question_kind"))
     if kind == "gap":

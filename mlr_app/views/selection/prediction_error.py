@@ -6,7 +6,6 @@ from mlr_app import ui
 from mlr_app.state.workspace import Workspace
 from mlr_app.views.selection import pending
 from mlr_core.analysis.model import Model
-from mlr_core.base import text
 from mlr_core.model.fitting.prediction_error import PredictionError
 
 MEASURING = "Measuring the error on new rows by repeating the search…"
@@ -42,9 +41,7 @@ def sentence(workspace: Workspace, model: Model) -> str:
     error = of_model(workspace, model)
     if error is None:
         return MEASURING
-    if model.family.gives_probabilities:
-        return f"AUC {text.fixed(error.auc)}, log loss {text.number(error.log_loss)} ({error.method})."
-    return f"RMSE {text.number(error.rmse)}, the typical miss on new rows ({error.method})."
+    return f"{model.family.words.on_new_rows(error)} ({error.method})."
 
 
 def is_ready(workspace: Workspace, model: Model) -> bool:

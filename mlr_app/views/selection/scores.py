@@ -7,6 +7,7 @@ from mlr_core.analysis.model import Model
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.comparing.change import Change
+from mlr_core.data import capabilities
 from mlr_core.model.checks import titles_for
 from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.family import Family
@@ -114,12 +115,13 @@ def footnote(model: Model, review: Review | str | None, error: PredictionError |
     if tested and not math.isnan(fit.p):
         statistic = text.number(family.joint_statistic(fit.f, fit.df_model))
         sentences.append(f"Overall {family.joint_symbol} = {statistic}, {text.p_statement(fit.p)}.")
-    if model.family.gives_probabilities:
-        sentences.append(f"Deviance {text.fixed(model.fit.deviance, 1)}.")
-    else:
+    has_squares = capabilities.supports("sums_of_squares", model)
+    if has_squares:
         sentences.append(f"Residual std. error {text.number(model.sigma)}.")
+    else:
+        sentences.append(f"Deviance {text.fixed(fit.deviance, 1)}.")
     if isinstance(error, PredictionError):
-        if not math.isnan(error.r2) and not family.gives_probabilities:
+        if has_squares and not math.isnan(error.r2):
             sentences.append(f"Predicted R² {text.fixed(error.r2, 4)}.")
         sentences.append(f"{family.measure_label}: {error.method}.")
     if isinstance(review, Review) and review.lack_of_fit:

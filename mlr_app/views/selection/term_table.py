@@ -15,6 +15,7 @@ from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import TooManyTermsError
 from mlr_core.comparing.change import Change, change_between
+from mlr_core.data import capabilities
 from mlr_core.explaining import shape_sentence
 from mlr_core.model.checks.collinearity import vif_by_term
 from mlr_core.model.fitting import describing
@@ -95,7 +96,7 @@ def content(
     Unless `tested`, it has the estimates alone, which need no pass over the rows.
     """
     choices = study.recipe.modelling
-    has_odds = study.family.gives_probabilities
+    has_odds = capabilities.suits_family("odds_ratios", study.family.name)
     texts = {
         ".legend .lead": "Odds ratio, p-value" if has_odds else "p-value",
         "thead .se": "Odds ratio" if has_odds else "Std. error",
@@ -322,7 +323,11 @@ class _Rows:
         parts = self.model.candidates[name].term.parts
         if width == 1:
             *_, odds_ratio, _, _ = self.coefficients[self.model.places[name][0]]
-            is_shown = self.model.family.gives_probabilities and self.tested and name not in self.interacting
+            is_shown = (
+                capabilities.suits_family("odds_ratios", self.model.family.name)
+                and self.tested
+                and name not in self.interacting
+            )
             return {"se": _odds_text(odds_ratio)} if is_shown else {}
         if not any(part.spline for part in parts):
             return {"parts": [], "more": text.count(width, "dummy", "dummies")}

@@ -117,7 +117,7 @@ def validate_search(plain: TermPool, model: Model) -> NestedValidation:
         fold_losses.append(family.loss(plain.design.target_values(held_out), np.array(predicted)))
     losses = np.concatenate(fold_losses, axis=1)
     means = np.mean(losses, axis=1)
-    plain_error, trees_error = (means if family.gives_probabilities else np.sqrt(means)).tolist()
+    plain_error, trees_error = family.error_of(means).tolist()
     cut_short = any(note.code == "not_proven" for note in searched.troubles)
     error = model.prediction_error.figure
     label = "" if searched.beyond_search else folds.label

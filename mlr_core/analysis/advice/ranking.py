@@ -57,8 +57,6 @@ _SELECTION_PENALTY_PER_COEFFICIENT = 0.7
 _MIN_VARIANCE_SHARE = 0.002
 """A term must explain this share of the unexplained variance to be worth reading, however significant it is."""
 _MIN_VARIANCE_SHARE_PER_COEFFICIENT = 0.0002
-_PARSIMONY_FOR_ODDS = 0.1
-"""A yes or a no says less than a number, so a term that is worth reading gains less on each row."""
 _SWAP_PENALTY = 1
 """Added for a move that both drops and adds terms, so that the search does not swap between equals."""
 _CP_PENALTY_PER_COEFFICIENT = 2
@@ -86,8 +84,7 @@ class Ranking:
     @cached_property
     def parsimony(self) -> float:
         """What the complexity penalty is multiplied by for the inputs' family."""
-        has_odds = any(forms.sample.pool.family.gives_probabilities for forms in self.inputs.values())
-        return _PARSIMONY_FOR_ODDS if has_odds else 1.0
+        return min((forms.sample.pool.family.parsimony for forms in self.inputs.values()), default=1.0)
 
     @property
     def _log_inputs(self) -> float:

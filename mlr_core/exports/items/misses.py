@@ -3,14 +3,10 @@
 from dataclasses import replace
 from typing import Literal
 
-import pandas as pd
-
-from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import DataError
 from mlr_core.explaining import case_words, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
-from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import Column, Table
 from mlr_core.questions.accuracy import FEWEST_GROUP_ROWS
 
@@ -70,43 +66,14 @@ class Standouts(Item):
         sides = {side: rows for side, rows in sides.items() if len(rows)}
         if not sides:
             raise DataError("No row differs from its prediction, so none stands out.")
-        if model.family.gives_probabilities:
-            return self._surprises(model, sides)
-        sentences = [
-            f"{rows.name.iloc[0]} lies furthest {side} its prediction: "
-            f"{case_words.of_target(model, rows.actual.iloc[0])} "
-            f"where {case_words.of_target(model, rows.predicted.iloc[0])} was expected."
+        words = outcomes.miss_words(model)
+        heading = model.labels.name(self.named_by) if self.named_by else "Row"
+        sentences = [words.standout_sentence(rows, side) for side, rows in sides.items()]
+        tables = [
+            Table([Column(heading, rows.name.tolist()), *words.standout_columns(rows)], words.standouts_title(side))
             for side, rows in sides.items()
         ]
-        tables = [self._table(model, rows, side) for side, rows in sides.items()]
-        return Answer("Who stands out", " ".join(sentences), None, tables, [outcomes.standouts_note(model)])
-
-    def _surprises(self, model: Model, sides: dict[str, pd.DataFrame]) -> Answer:
-        """The answer for a yes/no target: the rows whose outcome the model thought least likely."""
-        sentences = []
-        tables = []
-        for side, rows in sides.items():
-            level = text.quoted(naming.level_of(model, rows.actual.iloc[0]))
-            sentences.append(
-                f"{rows.name.iloc[0]} is {level}, although its predicted {case_words.outcome(model)} was "
-                f"{case_words.of_target(model, rows.predicted.iloc[0])}."
-            )
-            columns = [
-                Column(model.labels.name(self.named_by) if self.named_by else "Row", rows.name.tolist()),
-                Column(f"Predicted {case_words.outcome(model)}", rows.predicted.tolist(), "percent"),
-            ]
-            tables.append(Table(columns, outcomes.standouts_title(model, side)))
-        return Answer("Who stands out", " ".join(sentences), None, tables, [outcomes.standouts_note(model)])
-
-    def _table(self, model: Model, rows: pd.DataFrame, side: str) -> Table:
-        columns = [
-            Column(model.labels.name(self.named_by) if self.named_by else "Row", rows.name.tolist()),
-            Column(f"Actual {model.labels.axis(model.target.column)}", rows.actual.tolist(), "number"),
-            Column("Predicted", rows.predicted.tolist(), "number"),
-            Column("Gap", rows.difference.tolist(), "number"),
-            Column("In percent", (rows.percent / 100).tolist(), "percent"),
-        ]
-        return Table(columns, outcomes.standouts_title(model, side))
+        return Answer("Who stands out", " ".join(sentences), None, tables, [words.standouts_note])
 
     def __str__(self) -> str:
         named = f" by {self.named_by}" if self.named_by else ""

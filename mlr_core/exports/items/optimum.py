@@ -12,7 +12,6 @@ from mlr_core.choices.recipe.shaping import renamed_in
 from mlr_core.explaining import case_words, decisions, outcomes
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.exports.items.kept_cases import KeptCase, Value, as_kept, completed
-from mlr_core.model.printing import naming
 from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.goal_seek import Solved
 
@@ -84,11 +83,10 @@ class Optimum(Item):
                 sentences.append(case_words.caution(other_model, other.status, "This plan"))
         table = decisions.decision_table(model, solved, ("Before", "Proposed"))
         notes = list(_terms_of(model, solved))
-        title = self._title(case_words.outcome(model))
-        if model.family.gives_probabilities and not isinstance(self.aim, str):
-            title = (
-                f"What it takes to reach a {quantity_of(model).exact(self.aim)} chance that {naming.happening(model)}"
-            )
+        if isinstance(self.aim, str):
+            title = self._title(case_words.outcome(model))
+        else:
+            title = f"What it takes to reach {quantity_of(model).goal(self.aim, outcomes.in_words(self.aim))}"
         return Answer(title, " ".join(filter(None, sentences)), None, [table], notes, True)
 
     def _title(self, outcome: str) -> str:

@@ -1,6 +1,5 @@
 """The kept scenarios and their differences, as an item of a report."""
 
-import math
 from contextlib import suppress
 from typing import Literal
 
@@ -9,13 +8,12 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
-from mlr_core.explaining import case_words, outcomes
+from mlr_core.explaining import case_words
 from mlr_core.exports.items.base import Answer, Context, Item, register
 from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Table, columns_of
-from mlr_core.model.printing.quantity import in_percent
 from mlr_core.questions.chance import Difference
-from mlr_core.questions.change import signed_words
+from mlr_core.questions.phrasing import phrases_for
 
 _MOST_IN_WORDS = 3
 
@@ -73,17 +71,13 @@ def _table(
 ) -> Table:
     """A row for each scenario: the inputs in which they differ, its prediction, and its gap from the baseline."""
     differing = [name for name in cases.columns if cases[name].nunique(dropna=False) > 1] or list(cases.columns)
+    phrases = phrases_for(model)
     rows = []
     for (name, case), predicted in zip(cases.to_dict("index").items(), predictions.predicted, strict=True):
         inputs = text.listing((case_words.setting(model, column, case[column]) for column in differing), most=4)
         gap = gaps.get(str(name))
-        figures: tuple[float | str, str] = (gap.estimate, outcomes.interval(gap.low, gap.high)) if gap else ("", "")
-        if model.family.gives_probabilities:
-            predicted = in_percent(predicted)
-            if gap:
-                size, low, high = (signed_words(model, each, 3) for each in (gap.estimate, gap.low, gap.high))
-                figures = (size, text.NO_NUMBER if math.isnan(gap.low) else f"{low.removesuffix(' points')} to {high}")
-        rows.append((str(name), inputs, predicted, *figures))
+        figures = phrases.difference_cells(gap) if gap else ("", "")
+        rows.append((str(name), inputs, phrases.prediction_cell(predicted), *figures))
     interval = f"{display.confidence_label(model)} interval"
     headings = ("Scenario", "Inputs", f"Predicted {case_words.predicted(model)}", f"Against {baseline}", interval)
     return Table(columns_of(headings, rows, "number", 2)[: 5 if gaps else 3])

@@ -19,6 +19,7 @@ from mlr_core.model.fitting.result import OPTIMISM
 from mlr_core.model.printing import apa, display, naming, prose
 from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.conditions import conditions
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.model.printing.styled import joined, styled
 from mlr_core.questions.blocks import Blocks
 
@@ -160,7 +161,7 @@ def fit_sentences(findings: ReportFindings) -> Iterator[str]:
             measures = f"the AUC was {apa.fraction(error.auc)} and the log loss {apa.number(error.log_loss)}"
             yield findings.labelled(f"On unseen rows, {measures} ({error.method}).")
     else:
-        share = f"{text.percent(fit.r2, 1)} of the {display.variation(model)}"
+        share = f"{text.percent(fit.r2, 1)} of the {quantity_of(model).variation}"
         yield styled("The {} accounted for {}, {}.", subject, share, joined(figures, ", "))
         yield findings.labelled(f"The prediction error (RMSE) was {text.number(error.rmse)} ({error.method}).")
     leading = findings.shares.ranked.index[:_MOST_TERMS]

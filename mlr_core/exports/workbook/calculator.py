@@ -25,6 +25,7 @@ from mlr_core.model.fitting.calibration import Calibration
 from mlr_core.model.fitting.distributions import t_quantile
 from mlr_core.model.fitting.inference import UNSUPPORTED_SHARE
 from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions import prediction
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.new_rows import Rows
@@ -215,8 +216,7 @@ class Calculator:
         style = self.style
         centre_word = display.centre(self.model)
         predicted, mean_low, mean_high, case_low, case_high = self.predicted[list(prediction.COLUMNS)].iloc[0].tolist()
-        is_probability = model.family.gives_probabilities
-        pattern = "0.0%" if is_probability else number_pattern(_decimals(mean_high - mean_low, predicted))
+        pattern = quantity_of(model).cell_format or number_pattern(_decimals(mean_high - mean_low, predicted))
         number = {"num_format": pattern, "align": "right"}
         upper_end = {"num_format": f'"to  "{pattern};"to  "-{pattern}', "align": "left", "indent": 1}
         label = f"Predicted {model.labels.axis(model.target.column)}"

@@ -11,6 +11,7 @@ from scipy import special
 
 from mlr_core.base import text
 from mlr_core.base.values import EVERY_ROW, At, Floats, labels_of
+from mlr_core.data import capabilities
 from mlr_core.data.splitting.order import repeats_in, time_order
 from mlr_core.model.checks.groups import AlikeGroups, alike_groups
 from mlr_core.model.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
@@ -79,7 +80,7 @@ def _group_finding(model: FitResult, alike: AlikeGroups) -> str:
         return f"{finding}; the {model.covariance.label} allow for that."
     subject = "the overall mean" if alike.term is None else text.quoted(alike.term)
     growth = f"the standard error of {subject} should be about {text.number(alike.growth, 2)} times as large"
-    absorbing = "" if model.family.gives_probabilities else ", or absorb it"
+    absorbing = ", or absorb it" if capabilities.suits_family("absorbing", model.family.name) else ""
     return f"{finding}, so {growth}; cluster the errors by {text.quoted(alike.column)}{absorbing}."
 
 

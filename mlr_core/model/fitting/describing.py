@@ -101,9 +101,8 @@ def other_r2(fit: FitResult) -> dict[str, float]:
 
 def shared_r2_name(fit: FitResult) -> str:
     """The name of the R² that the terms' shares add up to."""
-    if fit.family.gives_probabilities:
-        return "explained deviance"
-    return "within R²" if _effects(fit) else "R²"
+    name = fit.family.words.explained
+    return f"within {name}" if _effects(fit) else name
 
 
 def explained_by_terms(fit: FitResult, variation: str) -> str:

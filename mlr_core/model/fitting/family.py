@@ -15,6 +15,7 @@ from scipy import special
 from mlr_core.base.public import Shown
 from mlr_core.base.values import Flags, Floats
 from mlr_core.data.capabilities import FamilyName
+from mlr_core.model.fitting.family_words import FamilyWords, LogisticWords
 
 CheckName = Literal[
     "linearity", "equal_variance", "normality", "independence", "collinearity", "outliers", "calibration", "events"
@@ -110,6 +111,14 @@ class Family(ABC):
     """What sentences call the `PredictionError.figure` of its models."""
     measure_label: str
     """What tables and labels call it."""
+    measure_field: str
+    """Its key in JSON."""
+    accuracy_fields: tuple[str, ...]
+    """The figures that sum up a scored file, as a `Tally` names them."""
+    words: FamilyWords
+    """What sentences, tables and charts call its other parts."""
+    parsimony: float = 1.0
+    """What the automatic search multiplies its charge for a term's complexity by."""
     inverse_equation: str = "x"
     """`inverse_link` in the operations of an exported equation."""
     gives_probabilities: bool = False
@@ -140,6 +149,14 @@ class Family(ABC):
     def statistics(self, totals: FitTotals) -> FitStatistics:
         """The figures of fit."""
 
+    @abstractmethod
+    def r2(self, fit: FitStatistics) -> float:
+        """The share of the loss without terms that the terms remove."""
+
+    @abstractmethod
+    def error_of(self, mean_loss: Floats) -> Floats:
+        """The figure that goes by `measure`, from the mean of the `loss`."""
+
     def __repr__(self) -> str:
         return f"<Family {self.name}>"
 
@@ -153,6 +170,9 @@ class Linear(Family):
     joint_symbol = "F"
     measure = "typical miss"
     measure_label = "RMSE"
+    measure_field = "rmse"
+    accuracy_fields = ("r2", "rmse", "mae", "coverage")
+    words = FamilyWords()
     target_range = (-math.inf, math.inf)
     checks = ("linearity", "equal_variance", "normality", "independence", "collinearity", "outliers")
 
@@ -164,6 +184,12 @@ class Linear(Family):
 
     def loss(self, actual: Floats, predicted: Floats) -> Floats:
         return np.asarray(np.square(actual - predicted))
+
+    def r2(self, fit: FitStatistics) -> float:
+        return fit.r2
+
+    def error_of(self, mean_loss: Floats) -> Floats:
+        return np.sqrt(mean_loss)
 
     def statistics(self, totals: FitTotals) -> FitStatistics:
         n = totals.n
@@ -198,6 +224,10 @@ class Logistic(Family):
     joint_symbol = "χ²"
     measure = "log loss"
     measure_label = "Log loss"
+    measure_field = "log_loss"
+    accuracy_fields = ("log_loss", "auc", "brier")
+    words = LogisticWords()
+    parsimony = 0.1  # a yes or a no says less than a number, so a term that is worth reading gains less on each row
     inverse_equation = f"if_less(x, -{_CERTAIN_LOG_ODDS}, 0, 1 / (1 + exp(-min(x, {_CERTAIN_LOG_ODDS}))))"
     gives_probabilities = True
     target_range = (0.0, 1.0)
@@ -215,6 +245,12 @@ class Logistic(Family):
     def loss(self, actual: Floats, predicted: Floats) -> Floats:
         of_outcome = np.where(actual == 1, predicted, 1 - predicted)
         return np.asarray(-np.log(np.maximum(of_outcome, LEAST_PROBABILITY)))
+
+    def r2(self, fit: FitStatistics) -> float:
+        return fit.pseudo_r2
+
+    def error_of(self, mean_loss: Floats) -> Floats:
+        return mean_loss
 
     def statistics(self, totals: FitTotals) -> FitStatistics:
         parameters = totals.n - totals.df_residual

@@ -84,6 +84,10 @@ class LogisticRows(FittedRows):
     def shifted_fitted(self) -> Floats:
         return self.fitted.copy()
 
+    @property
+    def response_residuals(self) -> Floats:
+        return self.actual - self.predicted
+
     def residuals_of(self, piece: CodedRows, place: slice = EVERY_ROW) -> Floats:
         return self.residuals[place]
 

@@ -16,7 +16,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.values import Flags, Floats, Positions
 from mlr_core.choices.labels import NO_LABELS, ColumnLabels
 from mlr_core.choices.recipe import Modelling, Recipe, Variable
-from mlr_core.data.capabilities import ModelKind
+from mlr_core.data.capabilities import ModelKind, suits_family
 from mlr_core.data.event import Event
 from mlr_core.data.preparing import Design, DesignColumn
 from mlr_core.data.preparing.coded import CodedRows, Norm
@@ -343,6 +343,11 @@ class FitResult:
             estimates = inference.with_errors(estimates, errors, self.options.confidence)
         return inference.at_the_limit(estimates, solution.unshift, solution)
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether terms add up in the target's own units, with no link or curved transform between the two."""
+        return self.target.function.linear and self.family.name == "linear"
+
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """The table of coefficients by name, with the columns estimate, se, t, p, low and high.
@@ -351,7 +356,7 @@ class FitResult:
         """
         values = np.array([getattr(self._coefficients, figure) for figure in _COEFFICIENT_COLUMNS])
         names = pd.Index([column.name for column in self.columns], name="name")
-        if not self.family.gives_probabilities:
+        if not suits_family("odds_ratios", self.family.name):
             return pd.DataFrame(values.T, index=names, columns=_COEFFICIENT_COLUMNS)
         with np.errstate(over="ignore"):
             ratios = np.exp(values[_COEFFICIENT_COLUMNS.isin(["estimate", "low", "high"])])

@@ -172,6 +172,11 @@ class FittedRows:
         """The leverage of one of the `pieces`, from the model's own columns."""
         return piece.squares(self.solution.leverage_form(piece.layout)) * self.weights(place)
 
+    @property
+    def response_residuals(self) -> Floats:
+        """The target less its fitted mean, unweighted."""
+        return self.residuals
+
     def residuals_of(self, piece: CodedRows, place: slice) -> Floats:
         """The residuals of one of the `pieces`, for a pass that has it at hand anyway."""
         return self._net_target[place] - piece.times(self.solution.slopes)

@@ -7,11 +7,11 @@ from mlr_core.model.printing.styled import Styled, styled
 
 def r2_of(fit: FitResult) -> float:
     """The model's R², which for a yes/no target is McFadden's."""
-    return fit.fit.pseudo_r2 if fit.family.gives_probabilities else fit.fit.r2
+    return fit.family.r2(fit.fit)
 
 
 def r2_symbol(fit: FitResult) -> Styled:
-    return styled("McFadden's _R_²" if fit.family.gives_probabilities else "_R_²")
+    return styled(fit.family.words.r2_symbol)
 
 
 def single_symbol(fit: FitResult) -> Styled:
@@ -25,7 +25,7 @@ def joint_symbol(fit: FitResult) -> Styled:
 
 def joint_df(fit: FitResult, df: float) -> str:
     """The degrees of freedom of a joint test: both of an F, or the one of a χ²."""
-    return f"{df:.0f}" if fit.family.gives_probabilities else f"{df:.0f}, {fit.covariance.df}"
+    return fit.family.words.joint_df(df, fit.covariance.df)
 
 
 def joint_value(fit: FitResult, df: float, f: float) -> str:
@@ -34,7 +34,7 @@ def joint_value(fit: FitResult, df: float, f: float) -> str:
 
 def single_test(fit: FitResult, statistic: float, p: float) -> Styled:
     """One estimate's test, such as 't(46) = 2.31, p = .025'."""
-    df = "" if fit.family.gives_probabilities else f"({fit.covariance.df})"
+    df = fit.family.words.single_df(fit.covariance.df)
     return styled("{}{} = {}, {}", single_symbol(fit), df, apa.number(statistic), apa.p_statement(p))
 
 

@@ -26,10 +26,8 @@ def centre(model: FitResult) -> str:
     Where clearly more or fewer than half of the rows lie above their prediction, it is named for how it was made.
     """
     function = model.target.function
-    if model.family.gives_probabilities:
-        return "probability"
     if function.linear:
-        return "mean"
+        return model.family.words.mean
     if model.balance is None or model.balance.suits_median(model.n):
         return "median"
     return "geometric mean" if isinstance(function, Logarithm) and not function.offset else "back-transformed mean"
@@ -37,7 +35,7 @@ def centre(model: FitResult) -> str:
 
 def centres(model: FitResult) -> str:
     """The plural of `centre`."""
-    return "probabilities" if model.family.gives_probabilities else f"{centre(model)}s"
+    return model.family.words.means if model.target.function.linear else f"{centre(model)}s"
 
 
 def centre_of(model: FitResult, outcome: str) -> str:
@@ -53,15 +51,6 @@ def share_above(model: FitResult) -> str:
     if balance.even:
         return "About half of such cases lie above it."
     return f"Over all the data, {text.percent(balance.share_above)} of cases lie above their prediction."
-
-
-def variation(model: FitResult) -> str:
-    """The phrase for what R² is a share of, such as 'variation in sales'."""
-    weighted = "weighted " if model.design.weights else ""
-    if model.family.gives_probabilities:
-        return f"{weighted}deviance of {naming.event(model)}"
-    uncentred = "" if model.centred else " about zero (uncentred)"
-    return f"{weighted}variation{uncentred} in {naming.target(model)}"
 
 
 def fit_sentences(model: FitResult) -> list[str]:

@@ -54,14 +54,14 @@ def fitted_scale(fit: FitResult, unit: bool = False) -> str:
     """What the coefficients are changes in: 'log(price)', or 'log-odds of churn = yes'."""
     if fit.event is None:
         return target(fit, unit)
-    return f"{'log-odds' if fit.family.gives_probabilities else 'probability'} of {event(fit)}"
+    return f"{fit.family.words.event_scale} of {event(fit)}"
 
 
 def left_side(fit: FitResult) -> str:
     """What the equation gives: 'log(price)', 'P(churn = yes)' or 'log-odds(churn = yes)'."""
     if fit.event is None:
         return target(fit)
-    return f"{'log-odds' if fit.family.gives_probabilities else 'P'}({event(fit)})"
+    return f"{fit.family.words.event_symbol}({event(fit)})"
 
 
 def outcome(fit: FitResult) -> str:

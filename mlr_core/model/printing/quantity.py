@@ -8,6 +8,7 @@ from mlr_core.base import text
 from mlr_core.choices.labels import name_with_unit
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming
+from mlr_core.model.printing.document import Kind
 
 _CENTS_BELOW = 1e6
 _LEAST_TOLD = 0.0001
@@ -83,6 +84,12 @@ class Quantity:
     """What a prediction is multiplied by before a reader sees it."""
     tick_format: ClassVar[str | None] = None
     """The format of a chart's axis of predictions."""
+    cell_format: ClassVar[str | None] = None
+    """The format of a prediction in a spreadsheet; None where that depends on its size."""
+    kind: ClassVar[Kind] = "number"
+    """The kind of a table's column of predictions."""
+    least_range_for_unit_steps: ClassVar[float] = 0.0
+    """A sentence steps along an input with a narrower range than this by part of a unit."""
 
     @property
     def name(self) -> str:
@@ -109,6 +116,41 @@ class Quantity:
         """The title of an axis of predictions."""
         return self.heading if self.fit.event is None else f"P{self.name[1:]}"
 
+    @property
+    def average(self) -> str:
+        """The name with the kind of average, always: 'mean price'."""
+        return f"{display.centre(self.fit)} {naming.outcome(self.fit)}"
+
+    @property
+    def band(self) -> str:
+        """What the confidence band around a curve of predictions is for."""
+        return f"{self.average}, not for one case"
+
+    @property
+    def interval_meaning(self) -> str:
+        """The sentence on what a prediction's confidence interval holds."""
+        return f"Where the {display.centre(self.fit)} of many such cases lies."
+
+    @property
+    def box_label(self) -> str:
+        """The label of a box in which a prediction is typed, on the reader's `scale`."""
+        return self.fit.target.column
+
+    @property
+    def variation(self) -> str:
+        """What R² is a share of, such as 'variation in sales'."""
+        weighted = "weighted " if self.fit.design.weights else ""
+        uncentred = "" if self.fit.centred else " about zero (uncentred)"
+        return f"{weighted}variation{uncentred} in {naming.target(self.fit)}"
+
+    def response_axis(self, response: str) -> str:
+        """The title of an effect plot's axis, where the plot's own title calls the predictions `response`."""
+        return f"{response} ({self.unit})" if self.unit else response
+
+    def goal(self, value: float, written: str) -> str:
+        """A goal as the object of 'reach', such as 'profit of 200,000'. `written` is the value as an amount."""
+        return f"{self.name} of {written}"
+
     def figure(self, value: float, cents: bool = True) -> str:
         """A prediction for a table or a tile."""
         return amount(value, cents, self.fit.target.column)
@@ -134,16 +176,50 @@ class Quantity:
         """A difference between two predictions with its unit. The `number` is on the reader's `scale` already."""
         return self.fit.labels.gap(self.fit.target.column, number)
 
+    def short_gap(self, number: str) -> str:
+        """The `gap` for a table or a chart."""
+        return self.gap(number)
+
 
 class Probability(Quantity):
     """Writes the predictions of a yes/no target."""
 
     scale = 100.0
     tick_format = ".1~%"
+    cell_format = "0.0%"
+    kind = "percent"
+    least_range_for_unit_steps = 5.0  # a probability would bend along a longer step
 
     @property
     def unit(self) -> str:
         return ""
+
+    @property
+    def average(self) -> str:
+        return self.name
+
+    @property
+    def band(self) -> str:
+        return self.name
+
+    @property
+    def interval_meaning(self) -> str:
+        return "Where the share of events among many such cases lies."
+
+    @property
+    def box_label(self) -> str:
+        return "Probability (%)"
+
+    @property
+    def variation(self) -> str:
+        weighted = "weighted " if self.fit.design.weights else ""
+        return f"{weighted}deviance of {naming.event(self.fit)}"
+
+    def response_axis(self, response: str) -> str:
+        return "Probability"
+
+    def goal(self, value: float, written: str) -> str:
+        return f"a {self.exact(value)} chance that {naming.happening(self.fit)}"
 
     def figure(self, value: float, cents: bool = True) -> str:
         return in_percent(value)
@@ -162,3 +238,6 @@ class Probability(Quantity):
 
     def gap(self, number: str) -> str:
         return f"{number} percentage point{'' if number == '1' else 's'}"
+
+    def short_gap(self, number: str) -> str:
+        return f"{number} point{'' if number == '1' else 's'}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from mlr_core.data import capabilities
 from mlr_core.model.fitting import FitResult
 from mlr_core.model.printing import display, naming, wording
 from mlr_core.model.printing.conditions import conditions
@@ -28,7 +29,7 @@ def coefficient_table(fit: FitResult) -> Table:
     ]
     low, high = table.low, table.high
     kind: Kind = "number"
-    if fit.family.gives_probabilities:
+    if capabilities.supports("odds_ratios", fit):
         kind = "ratio"
         columns.append(Column("Odds ratio", table.odds_ratio.tolist(), kind))
         low, high = table.odds_low, table.odds_high

@@ -15,7 +15,7 @@ from mlr_core.data.preparing import Input
 from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.coverage import Coverage, Value
 from mlr_core.model.printing import display
-from mlr_core.questions.change import depends_on_start, in_percent
+from mlr_core.questions.change import depends_on_start
 from mlr_core.questions.coverage import ReadingPoints
 from mlr_core.questions.drivers.finding import driver_of, with_blank
 from mlr_core.questions.drivers.result import Driver, Reading
@@ -24,6 +24,7 @@ from mlr_core.questions.drivers.shares import input_shares
 from mlr_core.questions.dynamics import timing_of
 from mlr_core.questions.entry_orders import AverageGains, method_sentence
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.phrasing import phrases_for
 
 _COLUMNS = ["name", "share", "effect", "low", "high", "unit", "start", "end", "held", "clear", "sides", "sentence"]
 _TIMING_COLUMNS = ("immediate", "long_run")
@@ -82,9 +83,7 @@ class Drivers:
         others typical or as `held`, in the `unit`. `sides` has the same figures for each side of any input that changes
         the story. A model with lags or carry-over also has the `immediate` and the `long_run` effect.
         """
-        unit = "%" if in_percent(self.fit) else self.fit.target.column
-        if self.fit.family.gives_probabilities:
-            unit = "probability"
+        unit = phrases_for(self.fit).unit
         rows = []
         for driver in self.ranked:
             name = driver.input.name

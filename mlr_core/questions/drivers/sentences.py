@@ -8,8 +8,9 @@ from mlr_core.data.preparing import Input
 from mlr_core.model.fitting.coverage import Value
 from mlr_core.model.printing import naming
 from mlr_core.questions.accuracy import FEWEST_GROUP_ROWS
-from mlr_core.questions.change import Change, change_words, signed_words
+from mlr_core.questions.change import Change, signed_words
 from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
+from mlr_core.questions.phrasing import change_words
 
 _STEEPER = {"low": "more steeply at the low end", "high": "more steeply at the high end"}
 _STEEPER_IN_TIME = {"low": "more steeply early on", "high": "more steeply later on"}
