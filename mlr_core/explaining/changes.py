@@ -13,10 +13,9 @@ from mlr_core.data.preparing import Input
 from mlr_core.data.series import Calendar
 from mlr_core.model.fitting.inference import Estimates
 from mlr_core.model.printing import display
-from mlr_core.model.printing.quantity import from_to, quantity_of
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.cases import Setting
-from mlr_core.questions.change import Change, takes_part_of_a_unit
-from mlr_core.questions.drivers.moves import change_of
+from mlr_core.questions.change import takes_part_of_a_unit
 from mlr_core.questions.inputs import Inputs
 
 WITHHELD_CLAUSE = " (its interval is withheld)"
@@ -53,6 +52,10 @@ class ChangeWriter:
         with_dummy = {level for column in columns for variable, level in column.parts if variable == predictor.variable}
         return text.names((level for level in predictor.levels if level not in with_dummy), "or", most=4)
 
+    def _usual_start(self, predictor: Input, is_straight: bool) -> float:
+        """The value that a step of a number starts from, unless another is asked for."""
+        return predictor.rounded(predictor.typical_number)
+
     def _step(self, predictor: Input, start: float | None) -> tuple[str, float, float]:
         """A natural step of a number in words, with the values that it goes from and to."""
         name = predictor.shown
@@ -61,11 +64,8 @@ class ChangeWriter:
         )
         function = form.function
         alone = not other_forms and form.power == 1
-        typical = predictor.typical_number
         if start is None:
-            # A probability is told at both ends of a straight step, and those should be the typical row's own.
-            is_told = self.model.family.gives_probabilities and alone and function.linear and not predictor.two_valued
-            start = typical if is_told else predictor.rounded(typical)
+            start = self._usual_start(predictor, is_straight=alone and function.linear)
         if alone and isinstance(function, Logarithm):
             return f"each 1% more {_logged(name, function)}", start, start + 0.01 * (start + function.offset)
         if function.time_term == "trend":
@@ -127,8 +127,10 @@ class ChangeWriter:
         """A change in the target in words, such as '12% higher charges (95% interval 9% to 15%)'."""
         if not change.estimable[0]:
             return f"a change in {self.target} that the data cannot show (no row has such a combination)"
-        if self.model.family.gives_probabilities:
-            return self._probabilities(change, start, end)
+        return self._estimable_amount(change, start, end)
+
+    def _estimable_amount(self, change: Estimates, start: Setting, end: Setting | None) -> str:
+        """The words for a change that the data can show."""
         (value, low, high), unit, of_what = self._in_own_units(change, start)
         if value < 0:
             low, high = -high, -low
@@ -148,20 +150,6 @@ class ChangeWriter:
             return amount + self.interval(*ends)
         lower, higher = ends[::-1] if value < 0 else ends
         return amount + self.interval(f"{lower} {down}", f"{higher} {up}, so it could be none")
-
-    def _probabilities(self, change: Estimates, start: Setting, end: Setting | None) -> str:
-        """A change in a probability, such as 'a rise from 12% to 31% in the probability of churn = yes'."""
-        if end is not None and np.isinf(change.estimate[0]):  # a group with one outcome has a finite stand-in
-            change = change._replace(estimate=self.inputs.mean(end).estimate - self.inputs.mean(start).estimate)
-        step = change_of(self.inputs, change, start, end=end)
-        if step is None:
-            return f"a change in the {self.target} that has no finite size, as a group has only one outcome"
-        words = f"a {'fall' if step.estimate < 0 else 'rise'} from {from_to(*step.ends)} in the {self.target}"
-        words += " for a typical row" if len(self.inputs) > 1 else ""
-        if step.withheld:
-            return words + WITHHELD_CLAUSE
-        lowest, highest = (text.fixed(100 * size, _decimals_for(step), signed=True) for size in step.sizes[1:])
-        return words + self.interval(lowest, f"{highest} points{'' if step.clear else ', so it could be none'}")
 
     def _in_own_units(self, change: Estimates, start: Setting) -> tuple[list[float], str, str]:
         """The change and its interval, their unit, and what they are of."""
@@ -184,12 +172,6 @@ class ChangeWriter:
 def with_interval_ends(estimates: Estimates) -> Floats:
     """One estimate with the ends of its interval."""
     return np.concatenate([estimates.estimate, estimates.low, estimates.high])
-
-
-def _decimals_for(change: Change) -> int:
-    """The decimals that give the width of a change's interval two digits, in percentage points."""
-    _, low, high = change.sizes
-    return max(1, 1 - math.floor(math.log10(max(100 * (high - low), 1e-4))))
 
 
 def _logged(name: str, function: Logarithm) -> str:

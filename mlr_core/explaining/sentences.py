@@ -13,6 +13,7 @@ from mlr_core.choices.recipe import Variable
 from mlr_core.data.preparing import DesignColumn, Input
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.explaining.changes import WITHHELD_CLAUSE, ChangeWriter, with_interval_ends
+from mlr_core.explaining.probability_changes import ProbabilityChangeWriter
 from mlr_core.explaining.summaries import summary
 from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.questions.cases import Setting
@@ -44,7 +45,8 @@ class _Writer:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.inputs = Inputs.to_explain(model)
-        self.changes = ChangeWriter(model, self.inputs)
+        writer = ProbabilityChangeWriter if model.family.gives_probabilities else ChangeWriter
+        self.changes = writer(model, self.inputs)
         self.quantity = quantity_of(model)
 
     def sentence(self, place: int) -> str:

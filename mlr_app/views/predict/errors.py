@@ -8,7 +8,7 @@ import streamlit as st
 from mlr_app import ui, widgets
 from mlr_app.components import data_grid, plain_table, report_item
 from mlr_app.state.workspace import Workspace
-from mlr_app.views.predict import cut_off, results
+from mlr_app.views.predict import cut_off, results, scored_amounts
 from mlr_app.views.selection import prediction_error
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
@@ -128,7 +128,7 @@ def _show_standouts(workspace: Workspace, model: Model) -> None:
         ui.download("Download all rows", lambda: csv_bytes(standout_rows(model, table, ranked)), "standouts.csv", basis)
         report_item.buttons(Standouts.of(named_by=named_by or None, ranked_by=ranked_by))
     gaps = ranked[ranked_by]
-    number_format = results.number_format(ranked.predicted, model.target.column)
+    number_format = scored_amounts.number_format(ranked.predicted, model.target.column)
     sides = {"above": ranked[gaps > 0], "below": ranked[gaps < 0][::-1]}
     for place, (side, rows) in zip(st.columns(2), sides.items(), strict=True):
         with place:

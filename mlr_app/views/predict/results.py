@@ -1,10 +1,8 @@
 """Many scored rows: the errors where the target is known, the table, and the downloads."""
 
 import io
-import math
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -12,11 +10,11 @@ import streamlit as st
 from mlr_app import ui
 from mlr_app.components import data_grid
 from mlr_app.state.workspace import Workspace
+from mlr_app.views.predict.scored_amounts import ScoredAmounts
+from mlr_app.views.predict.scored_probabilities import ScoredProbabilities
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.exports.scoring import Scored, Scoring, write_scored
-from mlr_core.model.printing import display, naming
-from mlr_core.project import cases
 from mlr_core.questions.interval_remarks import LABELS, has_label
 from mlr_core.questions.status import EXTRAPOLATION, OK, extrapolated
 
@@ -44,22 +42,17 @@ def latest(
 
 def show(scoring: Scoring, scored: Scored, file_stem: str, key: Hashable) -> None:
     """Draw scored rows: their errors if the target is known, the table, the downloads and the remarks."""
-    from mlr_core.charts.cut_offs import calibration_of
-    from mlr_core.charts.prediction import actual_against_predicted
-
+    layout = ScoredProbabilities() if scoring.model.family.gives_probabilities else ScoredAmounts()
     caution(scoring.model)
     if scoring.tally.scored:
-        _show_accuracy(scoring)
+        _show_accuracy(scoring, layout)
         table, chart = st.columns([7, 5], gap="medium")
         with chart:
-            if scoring.model.family.gives_probabilities:
-                ui.show_chart(calibration_of(scored.compared(), naming.event(scoring.model), 400), "actual")
-            else:
-                ui.show_chart(actual_against_predicted(scored.compared(), scoring.model.target.column), "actual")
+            ui.show_chart(layout.chart(scoring.model, scored.compared()), "actual")
     else:
         table = st.container()
     with table:
-        _show_table(scoring, scored)
+        _show_table(scoring, scored, layout)
         with st.container(horizontal=True, gap="xsmall"):
             ui.download("Download CSV", partial(_file_bytes, scored, ".csv"), f"{file_stem}.csv", key)
             excel = partial(_file_bytes, scored, ".xlsx")
@@ -81,35 +74,17 @@ def _file_bytes(scored: Scored, ending: str) -> bytes:
     return stream.getvalue()
 
 
-def _show_accuracy(scoring: Scoring) -> None:
+def _show_accuracy(scoring: Scoring, layout: ScoredAmounts) -> None:
     """Draw the figures of accuracy for the rows whose target is known."""
     tally = scoring.tally
-    level = display.confidence_label(scoring.model)
     compared = ("Rows compared", f"{tally.scored:,}", "Those with both an actual value and a prediction.")
-    of_probabilities = (
-        ("AUC", text.fixed(tally.auc), display.AUC_MEANING),
-        ("Log loss", text.number(tally.log_loss), display.LOG_LOSS_MEANING),
-        ("Brier score", text.number(tally.brier), "The mean squared error of the probabilities. Lower is better."),
-    )
-    of_amounts = (
-        ("R²", text.fixed(tally.r2), "The share of the variation in these rows that the predictions account for."),
-        ("RMSE", text.number(tally.rmse), "The root of the mean squared error on these rows, in the target's units."),
-        ("MAE", text.number(tally.mae), "The mean size of the errors, in the target's units."),
-        (
-            f"Inside their {level} interval",
-            text.percent(tally.coverage, 1),
-            f"The intervals are {scoring.model.interval}. With sound ones, about {level}.",
-        ),
-    )
-    figures = of_probabilities if scoring.model.family.gives_probabilities else of_amounts
     with st.container(horizontal=True, gap="medium"):
-        for label, value, hint in (compared, *figures):
+        for label, value, hint in (compared, *layout.figures(scoring)):
             st.metric(label, value, help=hint, width="content")
 
 
-def _show_table(scoring: Scoring, scored: Scored) -> None:
+def _show_table(scoring: Scoring, scored: Scored, layout: ScoredAmounts) -> None:
     """Draw the first rows' predictions, beside the file's own columns."""
-    model = scoring.model
     rows = scored.compared()
     has_remark = rows.status != OK
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -119,7 +94,7 @@ def _show_table(scoring: Scoring, scored: Scored) -> None:
         if len(rows) > _ROWS_IN_VIEW and 0 < has_remark.sum() < len(rows) and st.toggle("Only rows with a remark"):
             rows = rows[has_remark]
     rows = rows.head(MOST_ROWS)
-    shown, config = (_probability_columns if model.family.gives_probabilities else _amount_columns)(scoring, rows)
+    shown, config = layout.columns(scoring, rows)
     # A column of the file may have one of the names above, so an invisible character keeps them distinct.
     file_columns = scored.table.frame.iloc[:, :_MOST_COLUMNS].loc[rows.index].add_suffix("\u2060")
     frame = pd.DataFrame(shown).assign(Status=_short_status(rows)).join(file_columns)
@@ -128,38 +103,6 @@ def _show_table(scoring: Scoring, scored: Scored) -> None:
     options["height"] += _SCROLLBAR
     frame = frame.rename_axis("Row")
     st.dataframe(frame, column_config=data_grid.with_widths(frame, config), **options)
-
-
-def _amount_columns(scoring: Scoring, rows: pd.DataFrame) -> tuple[dict[str, pd.Series], dict[str, Any]]:
-    """Return the columns of predictions of a number by heading, and their formats."""
-    model = scoring.model
-    centre = display.centre(model)
-    shown = {
-        "Predicted" if centre == "mean" else f"Predicted {centre}": rows.predicted,
-        "Low": rows.low,
-        "High": rows.high,
-    }
-    if scoring.tally.scored:
-        shown = {"Actual": rows.actual, **shown, "Error": rows.actual - rows.predicted}
-    else:
-        shown |= {f"{centre.capitalize()} low": rows.mean_low, f"{centre.capitalize()} high": rows.mean_high}
-    number = partial(st.column_config.NumberColumn, format=number_format(rows.predicted, model.target.column))
-    interval_hint = f"The {cases.one_case_label(model)}"
-    config: dict[str, Any] = {name: number(help=interval_hint if name in ("Low", "High") else None) for name in shown}
-    return shown, config
-
-
-def _probability_columns(scoring: Scoring, rows: pd.DataFrame) -> tuple[dict[str, pd.Series], dict[str, Any]]:
-    """Return the columns of predicted probabilities by heading, and their formats."""
-    model = scoring.model
-    shown = {"Probability": 100 * rows.predicted, "Low": 100 * rows.mean_low, "High": 100 * rows.mean_high}
-    interval_hint = f"The {display.confidence_label(model)} confidence interval"
-    hints = (text.for_markdown(cases.predicted_label(model)), interval_hint, interval_hint)
-    percent = partial(st.column_config.NumberColumn, format="%.1f%%")
-    config = {name: percent(help=hint) for name, hint in zip(shown, hints, strict=True)}
-    if scoring.tally.scored:
-        shown = {"Actual": rows.actual.map(partial(naming.level_of, model), na_action="ignore"), **shown}
-    return shown, config
 
 
 def _short_status(rows: pd.DataFrame) -> pd.Series:
@@ -188,12 +131,3 @@ def _rows_named(numbers: pd.Index) -> str:
     if len(numbers) > _ROWS_NAMED:
         named.append(f"{len(numbers) - _ROWS_NAMED:,} more")
     return f"{'Row' if len(numbers) == 1 else 'Rows'} {text.listing(named)}"
-
-
-def number_format(values: pd.Series, target: str) -> str:
-    """Return one format for a table: decimals enough for four digits of a usual value, and to tell rows apart."""
-    sizes = [size for size in (values.abs().median(), 100 * values.std()) if 0 < size < math.inf]
-    separator = "" if text.holds_years(target, high=values.abs().max()) else ","
-    magnitude = math.floor(math.log10(min(sizes, default=1)))
-    decimals = min(max(0, 3 - magnitude), 15)
-    return f"%{separator}.{decimals}f"

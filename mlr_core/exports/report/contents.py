@@ -4,16 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 
-import plotly.graph_objects as go
-
 from mlr_core import explaining, progress
-from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import checks as check_charts
 from mlr_core.charts import theme
-from mlr_core.charts.anonymous import without_row_details
-from mlr_core.charts.cut_offs import calibration_of, roc_chart
 from mlr_core.charts.drivers import driver_chart
 from mlr_core.charts.explaining import coefficient_chart
 from mlr_core.data import capabilities
@@ -21,15 +16,15 @@ from mlr_core.explaining import tables
 from mlr_core.explaining.blocks import steps_table
 from mlr_core.explaining.drivers import drivers_table
 from mlr_core.exports.items import Context, Item
+from mlr_core.exports.report.family_parts import parts_for
+from mlr_core.exports.report.figures import small_figure
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
 from mlr_core.exports.report.for_readers import for_readers
 from mlr_core.exports.report.inputs import coefficients_in_words, further_sentences
-from mlr_core.model.checks import CheckName
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import (
     Block,
-    Column,
     Document,
     Figure,
     Items,
@@ -39,21 +34,11 @@ from mlr_core.model.printing.document import (
     columns_of,
 )
 from mlr_core.model.printing.tables import coefficient_table
-from mlr_core.questions.cut_off import ranking_of
 from mlr_core.validation import CrossValidation
 
 _MOST_EFFECTS = 6
-_SMALL_HEIGHT = 260
 _MOST_DRIVERS = 25
 _LARGE_UNITS = {1e12: "trillions", 1e9: "billions", 1e6: "millions"}
-# None of these has a predictor, or a row's place in the file, on an axis.
-_RESIDUAL_CHARTS = (
-    check_charts.residuals_against_fitted,
-    check_charts.residual_spread,
-    check_charts.qq,
-    check_charts.autocorrelation,
-    check_charts.leverage_plot,
-)
 _NO_ROWS = (
     "Made with MLR Workbench. {} holds no rows of the data: the points in its charts are rounded to a grid "
     "and carry no row numbers."
@@ -154,30 +139,9 @@ def _checks(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     yield replace(tables.checks_table(model), caption="")
     if model.report_card.influence is not None and not model.exact and model.terms:
-        yield from _check_figures(model)
+        yield from parts_for(model).check_figures(model)
     for figure in check_charts.figures_for(model, "collinearity")[:1]:
         yield small_figure(figure.chart, figure.caption)
-
-
-def _check_figures(model: Model) -> Iterator[Figure]:
-    """The main charts of the checks on the rows. Those of a yes/no target show bands of rows, not single ones."""
-    if model.family.gives_probabilities:
-        names: tuple[CheckName, ...] = ("linearity", "calibration", "events")
-        for figure in (check_charts.figures_for(model, name)[0] for name in names):
-            yield small_figure(figure.chart, figure.caption)
-        return
-    for draw in progress.each(_RESIDUAL_CHARTS):
-        figure = draw(model)
-        yield small_figure(without_row_details(figure.chart), figure.caption)
-
-
-def small_figure(chart: go.Figure, caption: str = "") -> Figure:
-    """The chart as a figure of half the page's width, with its legend below."""
-    legend = {"y": -0.28, "yanchor": "top", "x": 0, "xanchor": "left"}
-    theme.for_paper(chart).update_layout(
-        height=_SMALL_HEIGHT, margin={"t": 42, "r": 8}, legend=legend, title_font_size=12
-    )
-    return Figure(chart, caption, small=True)
 
 
 def _selection(findings: ReportFindings) -> Iterator[Block]:
@@ -194,7 +158,7 @@ def _validation(findings: ReportFindings) -> Iterator[Block]:
     model = findings.model
     validation = findings.validation
     labelled = findings.labelled
-    yield from _probability_figures(findings) if model.family.gives_probabilities else _miss_figures(findings)
+    yield from parts_for(model).error_blocks(findings)
     if not (validation and validation.cross_validation):
         yield Items(list(map(labelled, findings.error_notes)), "quiet")
     yield from _test_share(findings)
@@ -206,56 +170,12 @@ def _validation(findings: ReportFindings) -> Iterator[Block]:
         yield Section(title, [Paragraph(labelled(result.sentence)), Paragraph(method, "quiet")])
 
 
-def _miss_figures(findings: ReportFindings) -> Iterator[Block]:
-    """The typical miss and R² on unseen rows, and how they were measured."""
-    model = findings.model
-    error = model.prediction_error
-    misses = {"Typical miss (RMSE)": error.rmse, "Average miss (MAE)": error.mae}
-    in_own_units = error.measured or model.target.transform is None
-    columns = []
-    for heading, miss in misses.items():
-        figure = model.labels.gap(model.target.column, text.number(miss)) if in_own_units else text.number(miss)
-        columns.append(Column(heading, [figure], "rough"))
-    name = "R²" if model.target.function.linear else f"R² of {naming.target(model)}"
-    if error.measured:
-        columns.append(Column(f"{name} on unseen rows", [error.r2], "fraction"))
-    yield Table([*columns, Column(f"{name} as fitted", [model.fit.r2], "fraction")], tiles=True)
-    opening = "Measured by" if error.measured else "The typical miss is"
-    yield Paragraph(findings.labelled(f"{opening} {error.method}."))
-    if model.target.transform and error.measured:
-        misses_of = f"These misses are of {naming.outcome(model)} in its own units"
-        yield Paragraph(f"{misses_of}, and both R² are of {naming.target(model)}.", "quiet")
-
-
-def _probability_figures(findings: ReportFindings) -> Iterator[Block]:
-    """The AUC, the log loss and the Brier score on unseen rows, with the calibration and ROC charts of those rows."""
-    model = findings.model
-    error = model.prediction_error
-    if not error.measured:
-        yield Paragraph(findings.labelled(error.sentence))
-        return
-    figures = {"AUC": error.auc, "Log loss": error.log_loss, "Brier score": error.brier}
-    yield Table([Column(f"{name} on unseen rows", [value], "fraction") for name, value in figures.items()], tiles=True)
-    yield Paragraph(findings.labelled(f"Measured by {error.method}."))
-    unseen = findings.unseen_predictions
-    if unseen.actual.nunique() == 2:
-        calibration = calibration_of(unseen, naming.event(model)).update_layout(title_text="Calibration on unseen rows")
-        captions = {
-            "On unseen rows too, each whisker should cross the dashed line.": calibration,
-            "The further the curve rises above the dashed line of guessing, the better.": roc_chart(ranking_of(unseen)),
-        }
-        for caption, chart in captions.items():
-            yield small_figure(chart.update_layout(title_subtitle_text=""), caption)
-
-
 def _test_share(findings: ReportFindings) -> Iterator[Block]:
     """A sentence on how the held-out rows came out, if there are any."""
     model = findings.model
     holdout = findings.study.holdout(model) if model.prepared else None
     if holdout and holdout.scored:
-        name, figure = "RMSE", model.labels.gap(model.target.column, text.number(holdout.rmse))
-        if model.family.gives_probabilities:
-            name, figure = "AUC", f"{text.fixed(holdout.auc)}, and the log loss {text.number(holdout.log_loss)}"
+        name, figure = parts_for(model).holdout_figure(model, holdout)
         rows = text.count(holdout.scored, "row")
         sentence = f"As a check, the {name} on the {rows} held out from the fit was {figure}."
         if unscored := len(holdout.predictions) - holdout.scored:

@@ -9,18 +9,17 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import theme
 from mlr_core.charts.drivers import ranking_chart
-from mlr_core.choices.transforms import Logarithm
 from mlr_core.data import capabilities
 from mlr_core.explaining.drivers import leader_sentence, named_sentence
 from mlr_core.explaining.outcomes import in_words, predicted
+from mlr_core.exports.report.family_parts import parts_for
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.for_readers import without_advice
-from mlr_core.exports.report.misses import describe_misses
 from mlr_core.model.checks import Check, CheckName
 from mlr_core.model.fitting import describing
-from mlr_core.model.printing import display, naming
+from mlr_core.model.printing import display
 from mlr_core.model.printing.document import Block, Figure, Items, Paragraph, Section, Table, columns_of
-from mlr_core.model.printing.quantity import in_percent, quantity_of
+from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.drivers import Driver, Drivers
 from mlr_core.questions.status import EXTRAPOLATION
@@ -61,7 +60,7 @@ def first_page(findings: ReportFindings) -> Iterator[Block]:
     yield Items(headlines(findings))
     if len(found.ranked) > 1 and leading(found):
         yield _ranking_figure(found)
-    misses = describe_misses(findings.model, findings.unseen_predictions)
+    misses = parts_for(findings.model).misses(findings.model, findings.unseen_predictions)
     yield Section(misses.heading, [Paragraph(misses.sentence)])
     yield Section("Where not to trust it", [Items(list(_caveats(findings, misses.tells_of_tail)))])
     if findings.scenarios:
@@ -75,25 +74,9 @@ def answer(findings: ReportFindings) -> str:
     if not inputs:
         which = describing.rows_predicted_alike(model)
         return f"The model uses no input, so it predicts the same {quantity_of(model).name} for {which}."
-    explained = model.explained / (model.explained + model.rss)
-    share = text.percent(explained, 2 if 0.995 < explained < 1 else 0)
-    subject = f"The model's {text.count(inputs, 'input')} {'accounts' if inputs == 1 else 'account'}"
-    account = f"{subject} for {share} of {_what_is_explained(model)}."
-    if model.family.gives_probabilities:
-        events = in_percent(model.moments(model.target)[0], 2)
-        account = f"Overall, {naming.happening(model)} in {events} of cases."
-        account += " Each figure below is for a case that is typical in the other inputs." if inputs > 1 else ""
+    account = parts_for(model).account(model, inputs)
     leader = leader_sentence(findings.drivers)
     return Strong.of([(leader, True), (f" {account}", False)]) if leader else account
-
-
-def _what_is_explained(model: Model) -> str:
-    """What R² is a share of, in plain words."""
-    phrase = f"the {'differences in' if model.centred else 'size of'} {naming.outcome(model)}"
-    phrase = describing.explained_by_terms(model, phrase)
-    if isinstance(model.target.function, Logarithm):
-        return f"{phrase}, counted in percent"
-    return phrase if model.target.function.linear else f"{phrase}, with the large ones played down"
 
 
 def leading(found: Drivers) -> list[Driver]:

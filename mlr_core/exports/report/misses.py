@@ -8,12 +8,10 @@ import pandas as pd
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.values import Floats
-from mlr_core.model.checks.logistic.calibration import bands_of
-from mlr_core.model.printing import naming, plain_names, quantity
+from mlr_core.model.printing import naming, plain_names
 from mlr_core.questions.change import amount_words, in_percent, roughly
 
-_FEWEST_MISSES = 10
-_USELESS_AUC = 0.525
+FEWEST_MISSES = 10
 _USUALLY = 0.75
 _TAIL_MULTIPLES = (5, 4, 3)
 """A miss is large if it is this many times the usual one. The first multiple that enough misses reach is told."""
@@ -34,8 +32,6 @@ class Misses(NamedTuple):
 
 def describe_misses(model: Model, predictions: pd.DataFrame) -> Misses:
     """Describe the misses in `predictions`, which has the columns actual and predicted for unseen rows."""
-    if model.family.gives_probabilities:
-        return Misses(_ranking_sentences(model, predictions), heading="How well it tells the cases apart")
     error = model.prediction_error
     outcome = naming.outcome(model)
     typical = model.labels.gap(model.target.column, text.number(error.rmse))
@@ -48,7 +44,7 @@ def describe_misses(model: Model, predictions: pd.DataFrame) -> Misses:
     unseen = f"On rows it had not seen, the model's typical miss for {outcome} was {typical}"
     if error.r2 <= 0:
         return Misses(f"{unseen}. That is no better than always guessing the average.")
-    if len(predictions) < _FEWEST_MISSES or model.exact:
+    if len(predictions) < FEWEST_MISSES or model.exact:
         return Misses(f"{unseen}.")
     misses = (predictions.predicted - predictions.actual).to_numpy()
     if in_percent(model):
@@ -59,30 +55,6 @@ def describe_misses(model: Model, predictions: pd.DataFrame) -> Misses:
         return Misses(f"{within}, {tail}. {unseen}.", tells_of_tail=True)
     ninth_decile = amount_words(model, float(np.quantile(np.abs(misses), 0.9)))
     return Misses(f"{within}, and nine times in ten within {ninth_decile}. {unseen}.")
-
-
-def _ranking_sentences(model: Model, predictions: pd.DataFrame) -> str:
-    """Say what the AUC means, and how often the event came about among the cases that were rated highest and lowest."""
-    error = model.prediction_error
-    if not error.measured or np.isnan(error.auc):
-        return "No rows were at hand to test it on, so it is not known how well it does on new ones."
-    pairs = (
-        f"Take two cases that it had not seen, one where {naming.happening(model)} and one where it is not. "
-        "It gives the first the higher chance "
-        f"{min(round(100 * error.auc), 99 if error.auc < 1 else 100)} times in 100."
-    )
-    if error.auc <= _USELESS_AUC:
-        return f"{pairs} That is no better than tossing a coin."
-    pairs = f"{pairs[:-1]}, where tossing a coin gives 50."
-    fifths = bands_of(predictions.predicted.to_numpy(), 5) if len(predictions) >= 5 * _FEWEST_MISSES else None
-    if fifths is None or not fifths.any():
-        return pairs
-    top, bottom = (fifths == band for band in (fifths.max(), 0))
-    high, low = (quantity.in_percent(predictions.actual[rows].mean(), 2) for rows in (top, bottom))
-    return (
-        f"{pairs} Of the {text.percent(top.mean())} of cases that it rated highest, {high} had that outcome; "
-        f"of the {text.percent(bottom.mean())} that it rated lowest, {low} did."
-    )
 
 
 def _large_misses(model: Model, misses: Floats, usual: float) -> str:

@@ -19,7 +19,8 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.charts import theme
 from mlr_core.exports.items import Answer
-from mlr_core.exports.report.contents import heading_of, small_figure, unanswered_sentence
+from mlr_core.exports.report.contents import heading_of, unanswered_sentence
+from mlr_core.exports.report.figures import small_figure
 from mlr_core.exports.report.findings import ReportFindings
 from mlr_core.exports.report.first_page import first_page
 from mlr_core.exports.report.for_readers import for_readers

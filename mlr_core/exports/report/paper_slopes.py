@@ -11,6 +11,7 @@ from mlr_core.base.errors import MlrError
 from mlr_core.charts.explaining import effect_chart
 from mlr_core.explaining.answers import answer as plain_answer
 from mlr_core.exports.items import Answer, Item, Question
+from mlr_core.exports.report.paper_text import paper_for
 from mlr_core.model.printing import apa, display, naming
 from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.document import Table, columns_of
@@ -102,9 +103,9 @@ def _sentences(model: Model, slopes: Slopes) -> Iterator[str]:
     """Yield a sentence on each simple slope, and one on the Johnson–Neyman region."""
     by = slopes.by
     assert by is not None
-    scale = " of the log-odds" if model.family.gives_probabilities else ""
+    kind = paper_for(model).slopes
     at_point = "" if slopes.point is None else f", taken where {slopes.of.at(slopes.point)}"
-    yield f"We probed the interaction of {slopes.of.shown} and {by.shown} with simple slopes{scale}{at_point}."
+    yield f"We probed the interaction of {slopes.of.shown} and {by.shown} with {kind}{at_point}."
     rows = list(zip(_places(model, slopes), slopes.table.itertuples(), strict=True))
     if len(rows) > _MOST_SLOPES_IN_WORDS:
         significant = int((slopes.table.p < model.options.alpha).sum())

@@ -9,12 +9,11 @@ import pandas as pd
 from mlr_core.analysis.exploring.descriptives import Description
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
-from mlr_core.base.values import label_of
 from mlr_core.choices.recipe import Variable
 from mlr_core.explaining import blocks as block_wording
-from mlr_core.explaining.coefficient_rows import beta_notes, spelt_out
+from mlr_core.explaining.coefficient_rows import spelt_out
 from mlr_core.exports.report.findings import ReportFindings
-from mlr_core.exports.report.paper_text import filling_sentence, joint_test, r_squared
+from mlr_core.exports.report.paper_text import filling_sentence, joint_test, paper_for
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import apa, display, naming, prose
 from mlr_core.model.printing import apa_statistics as statistics
@@ -40,8 +39,7 @@ def _descriptives_tables(model: Model) -> list[Table]:
     """The table of means, standard deviations and correlations of the target and the numeric predictors, if any."""
     design = model.own_design
     numbers = (coding.variable.column for coding in design.codings if not (coding.levels or coding.ranks))
-    target = () if model.family.gives_probabilities else (model.target.column,)
-    frame = pd.DataFrame({name: model.rows.column(name) for name in (*target, *numbers)})
+    frame = pd.DataFrame({name: model.rows.column(name) for name in (*paper_for(model).numeric_targets, *numbers)})
     frame = frame.select_dtypes(exclude=["datetime", "datetimetz"])
     names = list(frame.columns)
     if not names:
@@ -82,23 +80,17 @@ def _descriptives_tables(model: Model) -> list[Table]:
 
 def _frequency_tables(model: Model) -> Iterator[Table]:
     """The table of each category's levels with their counts, if the model has a category."""
-    rows = [
-        ("" if place else prose.variable(model, coding.variable), level, rows, text.fixed(100 * rows / model.n, 1))
+    counts_by_variable = [(naming.outcome(model), paper_for(model).outcome_counts)]
+    counts_by_variable += [
+        (prose.variable(model, coding.variable), dict(zip(coding.levels, coding.counts, strict=True)))
         for coding in model.own_design.codings
         if len(coding.levels) <= naming.MOST_LEVELS_SPELT_OUT
-        for place, (level, rows) in enumerate(zip(coding.levels, coding.counts, strict=True))
     ]
-    if model.family.gives_probabilities:
-        outcomes = model.rows.column(model.target.column).value_counts(sort=False).loc[lambda counts: counts > 0]
-        rows[:0] = [
-            (
-                "" if place else model.labels.name(model.target.column),
-                label_of(level),
-                count,
-                text.fixed(100 * count / model.n, 1),
-            )
-            for place, (level, count) in enumerate(outcomes.items())
-        ]
+    rows = [
+        ("" if place else variable, level, count, text.fixed(100 * count / model.n, 1))
+        for variable, counts in counts_by_variable
+        for place, (level, count) in enumerate(counts.items())
+    ]
     if rows:
         columns = columns_of(("Variable", "Level", styled("_n_"), "%"), rows, "number", 2)
         yield Table(columns, "Frequencies of the Categories")
@@ -113,28 +105,28 @@ def regression_table(findings: ReportFindings) -> Table:
         if name:
             rows.append([Styled.of([(name, True)]), *[""] * 6])
         rows += _coefficient_rows(step)
-    interval = f"{display.confidence_label(model)} CI"
-    has_odds = model.family.gives_probabilities
-    sizes = (styled("_OR_"), interval) if has_odds else (interval, "β")
+    paper = paper_for(model)
+    sizes = paper.size_headings
     headings = ("Predictor", styled("_B_"), styled("_SE_"), *sizes, statistics.single_symbol(model), styled("_p_"))
     has_joint_tests = any(len(places) > 1 for places in model.places.values())
     notes = [
-        "" if findings.blocks else styled("{}.", r_squared(model)),
+        "" if findings.blocks else styled("{}.", paper.r_squared),
         *display.basis(model),
         filling_sentence(model),
-        styled("_OR_ = odds ratio; CI = its confidence interval.") if has_odds else "CI = confidence interval.",
+        paper.abbreviations,
         styled("A _p_ without a coefficient is that of the whole term's joint test.") if has_joint_tests else "",
-        *(() if has_odds else beta_notes([model])),
+        *paper.size_notes,
         *map(naming.relabelling(model), model.notes),
         apa.STARS_NOTE,
     ]
-    kind = ("Hierarchical " if findings.blocks else "") + ("Logistic " if has_odds else "")
-    caption = f"{kind}Regression of {naming.event(model)}"
+    kind = "Hierarchical " if findings.blocks else ""
+    caption = f"{kind}{paper.title} of {naming.event(model)}"
     return Table(columns_of(headings, rows, "centred"), caption, apa.note(*filter(None, dict.fromkeys(notes))))
 
 
 def _coefficient_rows(model: Model) -> Iterator[list[str]]:
     """Yield a row for each coefficient. A term of several has a row with their joint test too, or only that."""
+    paper = paper_for(model)
     listed = dict(spelt_out(model).iterrows())
     first_of = {places[0]: name for name, places in model.places.items() if len(places) > 1}
     for place, column in enumerate(model.columns):
@@ -143,14 +135,11 @@ def _coefficient_rows(model: Model) -> Iterator[list[str]]:
         if place in first_of:
             yield [prose.term(model, first_of[place]), *[""] * 5, _joint_p(model, first_of[place])]
         coefficient = listed[column.name]
-        estimate, se, interval = apa.with_spread(coefficient)
-        if column.name in model.withheld:
-            se, interval = "withheld", ""
-        sizes = (interval, apa.number(coefficient.beta) if column.parts else "")
-        if model.family.gives_probabilities:
-            sizes = apa.odds_ratio(coefficient) if column.parts else ("", "")
-            if column.name in model.withheld:
-                sizes = (sizes[0], "")
+        estimate, se, _ = apa.with_spread(coefficient)
+        is_withheld = column.name in model.withheld
+        if is_withheld:
+            se = "withheld"
+        sizes = paper.size_cells(coefficient, is_intercept=not column.parts, is_withheld=is_withheld)
         test = (apa.number(coefficient.t), apa.p_value(coefficient.p))
         label = prose.coefficient(model, column, reference=True)
         yield [label, estimate + apa.stars(coefficient.p), se, *sizes, *test]

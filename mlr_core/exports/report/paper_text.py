@@ -13,13 +13,14 @@ from mlr_core.data import capabilities
 from mlr_core.data.preparing import Input
 from mlr_core.explaining.blocks import added_terms
 from mlr_core.exports.report.findings import ReportFindings
+from mlr_core.exports.report.paper_linear import LinearPaper
+from mlr_core.exports.report.paper_logistic import LogisticPaper
 from mlr_core.model.fitting import describing
 from mlr_core.model.fitting.inference import FTest
 from mlr_core.model.fitting.result import OPTIMISM
-from mlr_core.model.printing import apa, display, naming, prose
+from mlr_core.model.printing import apa, naming, prose
 from mlr_core.model.printing import apa_statistics as statistics
 from mlr_core.model.printing.conditions import conditions
-from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.model.printing.styled import joined, styled
 from mlr_core.questions.blocks import Blocks
 
@@ -30,6 +31,11 @@ _FILLS = {
     "mode": "the most frequent value",
     "level": "a level of their own",
 }
+
+
+def paper_for(model: Model) -> LinearPaper:
+    """The writer of the parts of a paper that depend on the model's family."""
+    return LogisticPaper(model) if model.family.gives_probabilities else LinearPaper(model)
 
 
 def listed(labels: Sequence[str]) -> str:
@@ -51,8 +57,8 @@ def method_sentences(findings: ReportFindings) -> Iterator[str]:
     labels = model.labels
     terms = text.listing((prose.term(model, name) for name in model.terms), most=20) or "a constant"
     weights = f", weighted by {labels.name(model.design.weights)}," if model.design.weights else ""
-    method = "logistic regression" if model.family.gives_probabilities else "least squares"
-    target = f"the log-odds of {naming.event(model)}" if model.family.gives_probabilities else naming.target(model)
+    method = model.family.words.method
+    target = paper_for(model).regressed
     yield f"We regressed {target} on {terms} by {method}{weights} with {model.covariance.label}."
     yield from describing.method_sentences(model)
     n = styled("_N_ = {}", f"{model.n:,}")
@@ -149,31 +155,17 @@ def fit_sentences(findings: ReportFindings) -> Iterator[str]:
     """Sentences on the overall fit and on each of the leading terms."""
     model = findings.model
     fit = model.fit
-    figures: list[str] = [r_squared(model)]
+    paper = paper_for(model)
+    figures = [paper.r_squared]
     figures += [styled("{} _R_² = {}", kind, apa.fraction(r2)) for kind, r2 in describing.other_r2(model).items()]
     if not math.isnan(fit.f):
         figures.append(statistics.joint_test(model, fit.df_model, fit.f, fit.p))
     subject = "final model" if findings.blocks else "model"
-    error = model.prediction_error
-    if model.family.gives_probabilities:
-        yield styled("The {} had {}.", subject, joined(figures, ", "))
-        if error.measured:
-            measures = f"the AUC was {apa.fraction(error.auc)} and the log loss {apa.number(error.log_loss)}"
-            yield findings.labelled(f"On unseen rows, {measures} ({error.method}).")
-    else:
-        share = f"{text.percent(fit.r2, 1)} of the {quantity_of(model).variation}"
-        yield styled("The {} accounted for {}, {}.", subject, share, joined(figures, ", "))
-        yield findings.labelled(f"The prediction error (RMSE) was {text.number(error.rmse)} ({error.method}).")
+    yield from paper.fit_sentences(findings, subject, joined(figures, ", "))
     leading = findings.shares.ranked.index[:_MOST_TERMS]
     yield from (_term_sentence(model, name) for name in model.terms if name in leading)
     if len(model.terms) > len(leading):
         yield f"The other {text.count(len(model.terms) - len(leading), 'term')} had smaller shares of the fit."
-
-
-def r_squared(model: Model) -> str:
-    if model.family.gives_probabilities:
-        return styled("{} = {}", statistics.r2_symbol(model), apa.fraction(statistics.r2_of(model)))
-    return styled("_R_² = {}, adjusted _R_² = {}", apa.fraction(model.fit.r2), apa.fraction(model.fit.adj_r2))
 
 
 def joint_test(model: Model, name: str) -> FTest:
@@ -195,12 +187,7 @@ def _term_sentence(model: Model, name: str) -> str:
     if more:
         noun, figures = "term", statistics.joint_test(model, test.df, test.f, p)
     else:
-        estimate, se, interval = apa.with_spread(coefficient)
-        odds = ""
-        if model.family.gives_probabilities:
-            ratio, interval = apa.odds_ratio(coefficient)
-            odds = styled(" _OR_ = {},", ratio)
-        size = styled("_B_ = {}, _SE_ = {},{} {} CI {}", estimate, se, odds, display.confidence_label(model), interval)
+        size = paper_for(model).size(coefficient)
         t = statistics.single_test(model, coefficient.t, p)
         noun = "interaction" if len(column.parts) > 1 else "coefficient of"
         figures = joined([size, t], ", ")
