@@ -147,6 +147,7 @@ class Store:
     def _empty(self, entry: _Entry) -> None:
         if not entry.workspace.is_empty:
             entry.workspace.clear()
+            re.purge()  # its cache holds patterns made of the names of columns and levels
             self.on_released(entry.session)
 
     def _bytes_held(self) -> int:
