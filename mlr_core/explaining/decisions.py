@@ -179,7 +179,7 @@ def decision_table(model: Model, solved: Solved, headings: tuple[str, str], cent
     quantity = quantity_of(model)
     has_interval = not math.isnan(solved.low)
     names = [f"Predicted {case_words.predicted(model)}" + (f" ({quantity.unit})" if quantity.unit else "")]
-    names += [f"{display.confidence_label(model)} interval for one case"] * has_interval
+    names += [f"{display.confidence_label(model)} prediction interval"] * has_interval
     names += [f"Predicted {_quantity_of(other, model).heading}" for other in solved.models.values()]
     columns = [Column("", [*names, *map(labels.axis, solved.varied)])]
     cases = {"Even split" if baseline.is_even_split else headings[0]: baseline.case, headings[1]: solved.inputs}

@@ -41,7 +41,7 @@ class Profiler:
     def _values(self, source: Input, own: Any) -> list[Any]:
         if not source.choices:
             most = _MOST_STEPS if len(self.inputs) <= _MANY_INPUTS else _MOST_STEPS_OF_MANY
-            return sorted({*_steps_over(source, most), *([own] if math.isfinite(own) else [])})
+            return sorted({*_steps_over(source, most), *_steps_out_to(source, own, most)})
         if len(source.choices) <= MOST_LEVELS:
             return list(source.choices)
         codings = (each for each in self.inputs.fit.own_design.codings if each.variable.column == source.column)
@@ -60,6 +60,16 @@ def _steps_over(source: Input, most: int) -> list[float]:
         return [low, high]
     between = round_values(low, high, most, whole=source.whole or source.kind == "date")
     return [low, *(value for value in between if low < value < high), high]
+
+
+def _steps_out_to(source: Input, own: float, most: int) -> list[float]:
+    """The case's own value and, if that is far beyond the data, round values on the way, so no line skips them."""
+    if not math.isfinite(own):
+        return []
+    low, high = (source.high, own) if own > source.high else (own, source.low)
+    if not (source.has_range and math.isfinite(high - low) and high - low > (source.high - source.low) / 4):
+        return [own]
+    return [own, *round_values(low, high, most, whole=source.whole or source.kind == "date")]
 
 
 def round_values(low: float, high: float, most: int, whole: bool = False) -> list[float]:

@@ -61,8 +61,8 @@ def profiled(workspace: Workspace, asked: dict[str, Any]) -> dict[str, Any] | No
 
 
 def _take_view() -> None:
-    if view := st.session_state[KEY].view:
-        session.current().view.case_view = view
+    if (sent := st.session_state.get(KEY)) and sent.view:
+        session.current().view.case_view = sent.view
 
 
 def take_move() -> None:

@@ -115,7 +115,8 @@ def _edits_as_json(edits: Iterable[Edit]) -> list[dict[str, Any]]:
 
 def _take_actions() -> None:
     """Carry out the actions that the component has sent and that have not been handled yet."""
-    for action in st.session_state[KEY].actions or ():
+    sent = st.session_state.get(KEY)  # "Forget my data" may have emptied the state since
+    for action in (sent and sent.actions) or ():
         if action["id"] > st.session_state.get(_SEEN, 0):
             st.session_state[_SEEN] = action["id"]
             act(action)

@@ -321,7 +321,7 @@ class Calculator:
                 unusable = f"OR({unusable},ISERROR({self.formulas.cells.cell(legible)}))"
             mark = f'IF({unusable},"{_PROMPTS[source.kind]}",{mark})'
         else:
-            mark = f'IF(N({cell})>0," ","Needed for the interval for one case")'
+            mark = f'IF(N({cell})>0," ","Needed for the prediction interval")'
         sheet.write_formula(row, 3, f"={mark}", style(_WARNING), " ")
 
     def _out_of_range_test(self, source: Input) -> str:
