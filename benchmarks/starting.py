@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Page
 
 from benchmarks import timing
 from benchmarks.features import table
@@ -19,6 +19,11 @@ RUNS = 3
 FIRST_CHARTS = {"Preprocess": ".st-key-column_chart", "Assumptions": ".st-key-linearity_0"}
 
 
+def shown(page: Page, selector: str) -> None:
+    """Wait for an element frame by frame, since a locator looks only every half second."""
+    page.wait_for_function("selector => document.querySelector(selector)", arg=selector)
+
+
 def one_start(browser: Browser) -> dict[str, float]:
     context = browser.new_context(viewport=SCREEN)
     page = context.new_page()
@@ -29,7 +34,7 @@ def one_start(browser: Browser) -> dict[str, float]:
             assert server.stdout is not None
             url = next(word for line in server.stdout for word in line.split() if word.startswith("http"))
             page.goto(url, wait_until="commit")
-            page.get_by_role("button", name="Startups").wait_for()
+            shown(page, ".st-key-drop_zone button")
             seconds = {"regress app, to the first page": time.perf_counter() - start}
             page.close()
             tab = Tab(context, url)
@@ -38,8 +43,7 @@ def one_start(browser: Browser) -> dict[str, float]:
             for name, chart in FIRST_CHARTS.items():
                 start, waited = time.perf_counter(), tab.seconds_waited
                 tab.page.locator(".st-key-navigation").get_by_role("link", name=name).click()
-                tab.page.get_by_role("heading", name=name).wait_for()
-                tab.main.locator(f"{chart} .main-svg").first.wait_for()
+                shown(tab.page, f"{chart} .main-svg")
                 seconds[f"{name}, to its first chart"] = time.perf_counter() - start
                 tab.settle()
                 seconds[f"{name}, to the end"] = time.perf_counter() - start - (tab.seconds_waited - waited)

@@ -1,11 +1,12 @@
 """What surrounds every page: navigation, the state of the work, Undo and Redo, Save and Forget."""
 
 import html
+import json
 from pathlib import PurePath
 
 import streamlit as st
 
-from mlr_app import browser_code, ui, widgets
+from mlr_app import browser_code, streamlit_internals, ui, widgets
 from mlr_app.state import session
 from mlr_app.state.store import OtherTab
 from mlr_app.state.workspace import Workspace
@@ -16,7 +17,9 @@ from mlr_core.project import ENDING, project_bytes
 
 ICON = browser_code.read("icon.svg")
 STYLE = browser_code.style("app.css")
-SCRIPT = browser_code.script("frame.js", "pictures.js")
+SCRIPT = f"window.mlrSlowScripts = {json.dumps(streamlit_internals.slow_scripts())};\n" + browser_code.script(
+    "frame.js", "pictures.js"
+)
 SIDEBAR_PIXELS = 224
 _TABS_LISTED = 4
 

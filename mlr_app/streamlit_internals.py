@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from streamlit import runtime
+from streamlit import file_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed as is_host_allowed
 
@@ -31,6 +31,14 @@ def serve(script: Path, *options: str) -> None:
     from streamlit.web import cli
 
     cli.main(["run", str(script), *options], prog_name="streamlit")
+
+
+def slow_scripts() -> list[str]:
+    """Return the addresses of the scripts for grids and charts, which Streamlit loads only when a page has one."""
+    folder = Path(file_util.get_static_dir()) / "static" / "js"
+    return [
+        f"./static/js/{script.name}" for name in ("DataFrame", "PlotlyChart") for script in folder.glob(f"{name}.*.js")
+    ]
 
 
 def session_id() -> str:

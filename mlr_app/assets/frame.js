@@ -231,7 +231,14 @@ function mendAccessibleNames() {
   }
 }
 
+/** Loads the scripts for grids and charts while the user chooses a file, so that no later page waits for them. */
+function loadAhead() {
+  const delayMs = 500; // the first page is drawn first
+  setTimeout(() => Promise.allSettled(window.mlrSlowScripts.map((address) => import(address))), delayMs);
+}
+
 if (!window.mlrAsk) {
+  loadAhead();
   window.mlrAsk = ask;
   listenFirst("click", dropSecondClick);
   listenFirst("click", closeSidebarAfterLink);

@@ -59,3 +59,8 @@ def test_the_other_selectors_match_during_long_work(endless_tab):
         seen |= matching(endless_tab.settle())
         expect(page.locator(".mlr-task")).to_be_hidden()
     assert SEEN_DURING_LONG_WORK - seen == set()
+
+
+def test_the_scripts_for_grids_and_charts_are_loaded_before_any_page_needs_them(tab):
+    loaded = "names => names.every((name) => performance.getEntries().some((each) => each.name.includes(name)))"
+    assert tab.page.wait_for_function(loaded, arg=["/DataFrame.", "/PlotlyChart."]).json_value()

@@ -102,7 +102,7 @@ def fit(random, study):
     model, fresh = study.model, Study(study.table, recipe=Recipe.model_validate_json(study.recipe.model_dump_json()))
     pd.testing.assert_frame_equal(model.coefficients, fresh.model.coefficients)
     assert np.isfinite(model.estimates).all() and not model.coefficients.index.has_duplicates
-    assert -1e-9 <= model.fit.r2 <= 1
+    assert -1e-9 <= model.family.r2(model.fit) <= 1
     return model.term_tests, model._repr_html_(), repr(model), study.entering(), study.notes(), study.holdout()
 
 

@@ -30,7 +30,7 @@ KINDS = {
     "panel": {"formula": "log(price) ~ ns(area, 2) + kind + lot | street + rooms", "cluster": "street"},
     "automatic": {"target": "price"},
 }
-NOT_IN_A_PANEL = {"cross_validate", "stability", "noise", "suggest", "lasso", ".py", ".R"}
+NOT_IN_A_PANEL = {"cross_validate", "stability", "noise", "suggest", "lasso"}
 
 
 @pytest.fixture(scope="module", params=KINDS)

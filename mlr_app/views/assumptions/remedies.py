@@ -13,9 +13,11 @@ from mlr_app.state.workspace import Workspace
 from mlr_core.analysis.study import Study
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
+from mlr_core.base.parallel import in_parallel
 from mlr_core.comparing.change import coefficient_changes
 from mlr_core.comparing.tables import changes_table
 from mlr_core.model.checks import Check, CheckName
+from mlr_core.project import OpenProject
 from mlr_core.validation.remedies import Remedies, Remedy
 from mlr_core.validation.review import Review
 
@@ -45,9 +47,14 @@ def show_offers(workspace: Workspace, study: Study, check: Check) -> None:
             button(workspace, study, remedy, check.name, key=f"remedy {remedy.label}", primary=place == 0)
             ui.caption(remedy.why)
     if study.model.n * len(study.design.columns) <= _CELLS_PREVIEWED_UNASKED:
-        for card, remedy in zip(cards, offers, strict=True):
+        trial = partial(_review_after, workspace.opened)
+        afters = workspace.cached(("after", check.name), lambda: list(in_parallel(trial, offers)))
+        for card, after in zip(cards, afters, strict=True):
             with card:
-                _preview(workspace, study, remedy)
+                if isinstance(after, str):
+                    ui.caption(after)
+                else:
+                    _show_moves(_review(workspace, study), after, only=[after.measure])
 
 
 def button(workspace: Workspace, study: Study, remedy: Remedy, name: CheckName, key: str, primary: bool) -> None:
@@ -65,15 +72,12 @@ def _review(workspace: Workspace, study: Study) -> Review:
     return workspace.cached("review", partial(Review.of, study.model, False))
 
 
-def _preview(workspace: Workspace, study: Study, remedy: Remedy) -> None:
-    """Draw what a remedy would do to the verdicts and the typical miss."""
+def _review_after(opened: OpenProject, remedy: Remedy) -> Review | str:
+    """Return the verdicts and figures that a remedy would lead to, or the reason why it would be refused."""
     try:
-        trial = partial(workspace.opened.trial, remedy.recipe)
-        after = workspace.cached(("after", remedy.recipe), lambda: Review.of(trial(), False))
+        return Review.of(opened.trial(remedy.recipe), False)
     except MlrError as error:
-        ui.caption(error.sentence)
-    else:
-        _show_moves(_review(workspace, study), after, only=[after.measure])
+        return error.sentence
 
 
 def _show_moves(before: Review, after: Review, only: Container[str] | None = None) -> None:
