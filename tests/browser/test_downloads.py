@@ -43,12 +43,13 @@ def test_word_has_the_title_that_was_just_typed(tab, seconds):
 
 def test_the_project_has_the_label_that_was_just_typed_and_entered(tab):
     tab.upload(DATA, "y").visit("Report").click("Title, labels and sections")
-    typed(tab, "Label of x", "A label so long that Undo needs several lines to name it, and Save moves")
-    assert load_project(pressed(tab, "Save project", 1).path().read_bytes()).label_of("x").label.endswith("Save moves")
-    tab.settle().click("Title, labels and sections")
+    # This comes first, while Undo's label has one line, or Save could move before the mouse reaches it.
     typed(tab, "Title", "Entered")
     tab.page.keyboard.press("Enter")
     assert load_project(pressed(tab, "Save project").path().read_bytes()).title == "Entered"
+    tab.settle().click("Title, labels and sections")
+    typed(tab, "Label of x", "A label so long that Undo needs several lines to name it, and Save moves")
+    assert load_project(pressed(tab, "Save project", 1).path().read_bytes()).label_of("x").label.endswith("Save moves")
 
 
 def test_the_ledger_has_the_rows_that_were_just_typed_also_by_keyboard(tab):

@@ -16,6 +16,7 @@ from mlr_core.charts.selection import finding_chart
 from mlr_core.choices.recipe import DATE_PARTS, Recipe, Term, Variable
 from mlr_core.choices.recipe.search import CRITERION_LABELS, METHOD_LABELS
 from mlr_core.comparing.change import coefficient_changes
+from mlr_core.data import capabilities
 from mlr_core.explaining import tables
 from mlr_core.explaining.outcomes import errors_sentence
 from mlr_core.exports.items import Context, Question
@@ -114,7 +115,7 @@ def check(random, study):
 
 def remedy(random, study):
     remedies, before, said = Remedies(study), Review.of(study.model), []
-    for each in {each.label: each for name in checks.TITLES for each in remedies[name]}.values():
+    for each in {each.label: each for name in study.family.checks for each in remedies[name]}.values():
         with suppress(MlrError):
             outcome = Review.of(study.with_recipe(each.recipe).model)
             said += [each.label, each.why, before.changed_figures(outcome), before.changed_checks(outcome)]
@@ -162,7 +163,9 @@ def validate(random, study):
 
 def explain(random, study):
     model = study.model
-    shares, said = explaining.r2_shares(model), [explaining.sentences(model), tables.anova_table(model)]
+    shares, said = explaining.r2_shares(model), [explaining.sentences(model)]
+    if capabilities.supports("sums_of_squares", model):
+        said.append(tables.anova_table(model))
     if model.terms:
         explaining_charts.coefficient_chart(model, shares)
         explaining_charts.shares_chart(shares)
@@ -205,11 +208,13 @@ def ask(random, study):
 
 def save_and_load(random, study):
     model = study.model
-    opened = load_model(model_bytes(model, all_candidates=random.random() < 0.5, allow_rare_rows=True))
+    all_candidates = random.random() < 0.5 and capabilities.supports("all_candidates", model)
+    opened = load_model(model_bytes(model, all_candidates=all_candidates, allow_rare_rows=True))
     assert opened.terms == model.terms
     if cases := model.inputs.typical():
         before, after = model.predict(cases), opened.predict(cases)
-        assert np.allclose(after.predicted, before.predicted, rtol=1e-6, atol=1e-9 * model.fit.sigma, equal_nan=True)
+        least = 1e-9 * np.nan_to_num(model.fit.sigma, nan=1.0)  # a logistic model has no σ
+        assert np.allclose(after.predicted, before.predicted, rtol=1e-6, atol=least, equal_nan=True)
     resumed = rerun(opened, study.table).study.model
     pd.testing.assert_frame_equal(resumed.coefficients, model.coefficients)
     assert Report(opened, allow_rare_rows=True).files("model.md")
