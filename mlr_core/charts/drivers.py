@@ -77,6 +77,8 @@ def _row_label(driver: Driver, reading: Reading) -> str:
     """An input's name, with the side or the leg that its bar stands for."""
     source = driver.input
     label = source.shown
+    if driver.followers:
+        label += f", with {driver.followers[0].shown}" + (" etc." if len(driver.followers) > 1 else "")
     if len(reading.legs) > 1:
         label += f", {source.words(reading.main.start)} to {source.words(reading.main.end)}"
     return f"{label}, where {where_words(driver, reading)}" if driver.story else label

@@ -15,7 +15,7 @@ from mlr_core.model.printing.quantity import quantity_of
 from mlr_core.model.printing.styled import Strong
 from mlr_core.questions.change import Change, signed_words, unit_words
 from mlr_core.questions.drivers import Driver, Drivers, Reading
-from mlr_core.questions.drivers.sentences import leading_name, move_words, sentence, side_of
+from mlr_core.questions.drivers.sentences import follower_words, leading_name, move_words, sentence, side_of
 from mlr_core.questions.phrasing import phrases_for
 
 _POINTS = 81
@@ -77,13 +77,14 @@ def drivers_table(found: Drivers, most: int | None = None) -> Table:
         lines = []
         for reading in driver.readings:
             where = f", where {where_words(driver, reading)}" if driver.story or driver.conditions else ""
+            in_step = f", {follower_words(driver)}" if driver.followers else ""
             if driver.contrast_only:
                 moderator = driver.dependences[0].moderator
                 first, second = map(side_of, driver.dependences[0].sides)
                 where = f", where {moderator.at(second)} against {moderator.words(first)}"
             for leg in reading.legs:
                 effect = phrases.effect(leg.change)
-                lines.append((move_words(driver.input, leg) + where, effect, interval_words(leg.change)))
+                lines.append((move_words(driver.input, leg) + in_step + where, effect, interval_words(leg.change)))
         first_line, *others = lines or [("", text.NO_NUMBER, text.NO_NUMBER)]
         rows.append((driver.input.shown, *first_line, found.shares[driver.input.name]))
         rows += [("", *line, "") for line in others]
@@ -111,7 +112,7 @@ def driver_effect(found: Drivers, driver: Driver) -> Effect | None:
     start, end, _ = driver.readings[0].whole
     values: list[Value]
     if along.levels:
-        values = list(points.common_levels(along))
+        values = points.moves(along)
     elif along.two_valued:
         values = [along.low, along.high]
     elif along.ranks:
@@ -124,7 +125,8 @@ def driver_effect(found: Drivers, driver: Driver) -> Effect | None:
         setting = held | ({moderator.name: side_of(reading)} if moderator else {})
         partners = [(points.inputs[name], at) for name, at in setting.items()]
         seen = [value for value in values if all(points.occur_together(along, value, *pair) for pair in partners)]
-        lines.append(effect_line(points.inputs, along, seen, moderator, reading.side, held))
+        others = {**held, **points.followers_at(along, seen)}
+        lines.append(effect_line(points.inputs, along, seen, moderator, reading.side, others))
     table = pd.concat(lines, ignore_index=True)
     if table.empty:
         return None

@@ -1,9 +1,6 @@
-"""Measure where a model's rows lie, and look up the values at which its inputs can be read."""
+"""Measure where a model's rows lie."""
 
-import math
 from collections.abc import Iterator, Mapping
-from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -16,15 +13,14 @@ from mlr_core.model.fitting import FitResult
 from mlr_core.model.fitting.coverage import Coverage, Exceptions, Percentiles, Value
 from mlr_core.questions.cases import Cases
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.reading_points import PROBABILITIES, ReadingPoints, common_shares, short_value
+from mlr_core.questions.ties import ties_of
 from mlr_core.reading import Table
 
-_PROBABILITIES = (0.01, 0.10, 0.25, 0.75, 0.90, 0.99)
 _QUARTILES = (0.25, 0.75)
 _MOST_ROWS = 30_000
 """A longer table is measured on a seeded sample of this many rows."""
 _MOST_DISCRETE_VALUES = 30
-_COMMON_SHARE = 0.02
-"""A level is common if it has this share of the rows, or half as many as the average level."""
 
 
 def measure(fit: FitResult, prepared: Prepared) -> Coverage:
@@ -49,92 +45,12 @@ def measure(fit: FitResult, prepared: Prepared) -> Coverage:
                 exceptions[name] = _exceptions(source, known, usual)
         elif source.variable not in fit.design.coding_of:
             counts = np.bincount(known.astype(np.intp), minlength=len(source.levels)).tolist()
-            level_shares[name] = _common(dict(zip(source.levels, counts, strict=True)))
+            level_shares[name] = common_shares(dict(zip(source.levels, counts, strict=True)))
     coverage = Coverage(
         percentiles=percentiles, exceptions=exceptions, share_high=share_high, level_shares=level_shares
     )
+    coverage = coverage.but(ties=ties_of(ReadingPoints(inputs, coverage), values))
     return coverage.but(unseen=tuple(_unseen_pairs(ReadingPoints(inputs, coverage), values)))
-
-
-class ReadingPoints:
-    """The values at which each input of a model is read."""
-
-    def __init__(self, inputs: Inputs, coverage: Coverage) -> None:
-        self.inputs = inputs
-        self.coverage = coverage
-
-    def is_estimated(self, source: Input) -> bool:
-        """Whether a number's percentiles were not measured, as in a model file of an older format."""
-        return not (source.levels or source.two_valued or source.name in self.coverage.percentiles)
-
-    def percentiles(self, source: Input) -> Percentiles:
-        """A number's percentiles. Without measured ones, a normal curve around its median stands in."""
-        if source.two_valued:
-            return Percentiles(*[source.low] * 3, *[source.high] * 3)
-        if not self.is_estimated(source):
-            return Percentiles(*np.clip(self.coverage.percentiles[source.name], source.low, source.high).tolist())
-        deviation = (source.high - source.low) / 4
-        if (
-            source.kind == "number"
-            and not source.date_part
-            and not self.inputs.fit.design.input_of[source.column].choices
-        ):
-            _, deviation = self.inputs.fit.input_moments(source.column)
-        scores = map(NormalDist().inv_cdf, _PROBABILITIES)
-        return Percentiles(*(source.rounded(source.typical_number + score * deviation) for score in scores))
-
-    def span(self, source: Input) -> tuple[float, float]:
-        """The values between which a number's effect is read: its 10th and 90th percentiles.
-
-        Where those are the same, they are that value and the median of the rows that differ from it.
-        """
-        points = self.percentiles(source)
-        start, end = points.p10, points.p90
-        if exceptions := self.coverage.exceptions.get(source.name):
-            start, end = sorted([start, min(max(exceptions.median, source.low), source.high)])
-        return (start, end) if start < end else (source.low, source.high)
-
-    def commonest(self, source: Input) -> tuple[Value, float] | None:
-        """The commoner value and its share of the rows, for an input with two values or with few exceptions."""
-        if len(source.levels) != 2 and not (source.two_valued or source.name in self.coverage.exceptions):
-            return None
-        return max(self.sides(source).items(), key=lambda side: side[1])
-
-    def common_levels(self, source: Input) -> dict[str, float]:
-        """A category's common levels, each with its share of the rows."""
-        coding = self.inputs.fit.design.coding_of.get(source.variable)
-        if coding is not None and coding.levels:
-            return _common(dict(zip(coding.levels, coding.counts, strict=True)))
-        measured = self.coverage.level_shares.get(source.name, {})
-        common = {level: share for level, share in measured.items() if level in source.levels}
-        return common or dict.fromkeys(source.levels, 1 / len(source.levels))
-
-    def sides(self, source: Input) -> Mapping[Value, float]:
-        """The values at which an input is held while another moves, each with the share of rows that it stands for."""
-        if source.levels:
-            return dict(self.common_levels(source).items())
-        points = self.percentiles(source)
-        lower, upper = (points.p25, points.p75) if points.p25 < points.p75 else self.span(source)
-        share_high = self.coverage.share_high.get(source.name, 0.5)
-        if exceptions := self.coverage.exceptions.get(source.name):
-            share_high = exceptions.share if lower == points.p10 else 1 - exceptions.share
-        return {lower: 1 - share_high, upper: share_high}
-
-    def marks(self, source: Input) -> list[Value]:
-        """Every value of an input that a sentence may combine with a value of another."""
-        if source.levels:
-            return list(self.common_levels(source))
-        return sorted({*self.span(source), *map(float, self.sides(source)), source.typical_number})
-
-    def occur_together(self, first: Input, first_value: Value, second: Input, second_value: Value) -> bool:
-        """Whether the data has cases like this, as far as is known."""
-        return frozenset({(first.name, first_value), (second.name, second_value)}) not in self._unseen
-
-    @cached_property
-    def _unseen(self) -> set[frozenset[tuple[str, Value]]]:
-        return {
-            frozenset({(one, value), (other, other_value)}) for one, value, other, other_value in self.coverage.unseen
-        }
 
 
 def _rows_in_use(fit: FitResult, prepared: Prepared) -> pd.DataFrame:
@@ -170,14 +86,14 @@ def _percentiles(source: Input, ordered: Floats) -> Percentiles:
     count = len(ordered)
     # The outer percentiles stay a few rows from the ends, so that none of them rests on one row.
     margin = min((FEWEST_LEVEL_ROWS - 1) / max(count - 1, 1), 0.1)
-    probabilities = np.clip(_PROBABILITIES, margin, 1 - margin)
+    probabilities = np.clip(PROBABILITIES, margin, 1 - margin)
     distinct = 1 + np.count_nonzero(np.diff(ordered))
     if source.ranks or source.date_part or distinct <= min(_MOST_DISCRETE_VALUES, count / 2):
         return Percentiles(*ordered[np.rint(probabilities * (count - 1)).astype(np.intp)].tolist())
     exact = Percentiles(*np.interp(probabilities * (count - 1), np.arange(count), ordered).tolist())
     width = (exact.p90 - exact.p10) or (exact.p99 - exact.p1) or 1.0
     rounded = []
-    for probability, value in zip(_PROBABILITIES, exact, strict=True):
+    for probability, value in zip(PROBABILITIES, exact, strict=True):
         digits = 2 if probability in _QUARTILES else 3
         rounded.append(short_value(source, value, width, digits))
     return Percentiles(*np.sort(np.clip(rounded, ordered[0], ordered[-1])).tolist())
@@ -189,23 +105,6 @@ def _exceptions(source: Input, values: Floats, usual: float) -> Exceptions:
     median = float(others[len(others) // 2])
     share = round(float(np.mean(values != usual)), 4)
     return Exceptions(short_value(source, median, abs(median - usual), 3), share)
-
-
-def short_value(source: Input, value: float, width: float, digits: int) -> float:
-    """A value rounded to as many places as `width` has in `digits` digits, or to more if the value is far smaller."""
-    scale = min(width, 10 * abs(value)) if source.low > 0 else width
-    decimals = digits - 1 - math.floor(math.log10(scale or width))
-    if source.whole or source.ranks or source.kind == "date":
-        decimals = min(decimals, 0)
-    return min(max(round(value, decimals), source.low), source.high)
-
-
-def _common(counts: Mapping[str, int]) -> dict[str, float]:
-    """The shares of the common levels. There are always at least two."""
-    total = sum(counts.values()) or 1
-    enough = max(FEWEST_LEVEL_ROWS, min(_COMMON_SHARE * total, total / len(counts) / 2))
-    second_largest = sorted(counts.values())[-2:][0]
-    return {level: round(rows / total, 4) for level, rows in counts.items() if rows >= min(enough, second_largest)}
 
 
 def _unseen_pairs(points: ReadingPoints, values: Mapping[str, Floats]) -> Iterator[tuple[str, Value, str, Value]]:

@@ -124,8 +124,8 @@ def test_a_rare_flag_is_read_between_its_values_and_called_rare():
 
 
 def test_an_input_with_no_clear_effect_has_no_bar_and_comes_last_however_large():
-    rows = people().iloc[:60].assign(twin=lambda rows: rows.mass + np.random.default_rng(2).normal(0, 0.01, 60))
-    found = found_in("cost ~ mass + twin + age", rows.assign(cost=rows.age + 10 * rows.noise))
+    rows = people().iloc[:60].assign(odd=lambda rows: (rows.index == 0) * 1)
+    found = found_in("cost ~ odd + age", rows.assign(cost=rows.age / 4 + (10 * rows.noise).mask(rows.odd == 1, 15)))
     assert found.table.index[0] == "age"
     assert found.table.effect.abs().idxmax() != "age"
     assert list(ranking_chart(found).data[0].y) == [0]

@@ -11,8 +11,8 @@ from mlr_core.exports.report.first_page import leading
 from mlr_core.model.fitting import describing
 from mlr_core.model.printing import naming
 from mlr_core.model.printing.document import Block, Table, columns_of
-from mlr_core.questions.coverage import ReadingPoints
 from mlr_core.questions.drivers import Drivers
+from mlr_core.questions.reading_points import ReadingPoints
 
 _MOST_SENTENCES = 20
 _MOST_FURTHER_SENTENCES = 8

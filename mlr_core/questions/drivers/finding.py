@@ -1,7 +1,7 @@
 """Find one input's effect, and the other inputs on which it depends.
 
 A number moves from its 10th to its 90th percentile, and a category from its lowest common level to its highest. No
-value is combined with a value of another input that it never has in the data.
+value is combined with a value of another input that it never has in the data. A tied input moves as its tie says.
 """
 
 from dataclasses import replace
@@ -11,12 +11,12 @@ import numpy as np
 
 from mlr_core.base.values import Floats, Labels
 from mlr_core.data.preparing import Input
-from mlr_core.model.fitting.coverage import Value
+from mlr_core.model.fitting.coverage import Tie, Value
 from mlr_core.questions.cases import Setting
-from mlr_core.questions.coverage import ReadingPoints
 from mlr_core.questions.drivers.moves import Mover, bends, change_of, jump_in, place_of_jump
 from mlr_core.questions.drivers.result import Dependence, Driver, Leg, Reading
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.reading_points import ReadingPoints
 
 _STORY_RATIO = 1.5
 """An interaction changes the story if the effect is this many times as large on one side, or has the other sign."""
@@ -24,17 +24,26 @@ _JUMP_POINTS = 31
 
 
 def driver_of(points: ReadingPoints, source: Input) -> Driver:
-    """The effect of one input."""
+    """The effect of one input, with the inputs that follow it and those that narrow its range."""
+    tie = points.ties.get(source.name, Tie())
+    driver = _moved(points, source) if points.moves(source) else Driver(source, None)
+    followers = tuple(points.inputs[name] for name in tie.followers)
+    return replace(driver, followers=followers, given=tuple(points.inputs[name] for name in tie.given))
+
+
+def _moved(points: ReadingPoints, source: Input) -> Driver:
+    """The driver of an input that has room to move."""
     commonest = points.commonest(source)
     marks, held = _values_with_data(points, source)
-    mover = Mover(points.inputs, source, held)
+    mover = Mover(points, source, held)
     if source.levels:
         heights = _heights_of_levels(mover, marks)
-        mover = Mover(points.inputs, source, held, groups=max(len(heights), 2))
+        mover = Mover(points, source, held, groups=max(len(heights), 2))
         driver = _between(points, mover, *_levels_to_compare(source, heights))
         return replace(driver, levels_compared=len(heights), commonest=commonest)
     driver = replace(_between(points, mover, marks[0], marks[-1]), commonest=commonest)
-    if driver.idle and not commonest and bends(points.inputs, source) and _is_significant(points, source):
+    is_free = not commonest and source.name not in points.ties
+    if driver.idle and is_free and bends(points.inputs, source) and _is_significant(points, source):
         # The input matters, but only beyond its usual values, as a step at a high value does.
         outer = points.percentiles(source)
         wider = _between(points, mover, outer.p1, outer.p99)
@@ -65,9 +74,9 @@ def _values_with_data(points: ReadingPoints, source: Input) -> tuple[list[Value]
 
     Bays cannot vary in a house without a garage, so if that is the typical house they are read in one that has one.
     """
-    marks = points.marks(source)
-    held = {}
-    for partner in points.inputs.partners(source):
+    marks = points.moves(source)
+    held = dict(points.ties.get(source.name, Tie()).held)
+    for partner in points.free_partners(source):
         typical = partner.typical if partner.levels else partner.typical_number
         sides = points.sides(partner)
         options = [typical, *sorted(sides, key=lambda side: -sides[side])]
@@ -87,10 +96,10 @@ def _between(points: ReadingPoints, mover: Mover, start: Value, end: Value) -> D
     """The driver for one move of an input, with a dependence for each partner that changes the story."""
     source = mover.source
     typical = mover.reading(start, end)
-    found = (_dependence(points, mover, start, end, partner) for partner in points.inputs.partners(source))
+    found = (_dependence(points, mover, start, end, partner) for partner in points.free_partners(source))
     dependences = sorted(filter(None, found), key=lambda dependence: -dependence.contrast.least)
     if typical is None and not dependences:
-        return _contrast_only(points, source, start, end) or Driver(source, None)
+        return _contrast_only(points, mover, start, end) or Driver(source, None)
     held = tuple((points.inputs[name], value) for name, value in mover.held.items())
     return Driver(source, typical, tuple(dependences), held=held)
 
@@ -130,7 +139,7 @@ def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, p
     """A move's effect on the two sides of a partner where it differs most; None if that does not change the story."""
     inputs = points.inputs
     source = mover.source
-    move = {source.name: start}, {source.name: end}
+    move = mover.at(start), mover.at(end)
     sides = _sides_with_data(points, source, start, end, partner)
     if len(sides) < 2:
         return None
@@ -149,7 +158,7 @@ def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, p
         return None
     readings = []
     for side in (sides[place] for place in extremes):
-        reading = Mover(inputs, source, {**mover.held, partner.name: side}, mover.groups).reading(start, end)
+        reading = Mover(points, source, {**mover.held, partner.name: side}, mover.groups).reading(start, end)
         if reading is None:
             return None
         readings.append(replace(reading, side=side, weight=points.sides(partner)[side]))
@@ -161,9 +170,7 @@ def _dependence(points: ReadingPoints, mover: Mover, start: Value, end: Value, p
     return Dependence(partner, (readings[0], readings[1]), contrast, jump)
 
 
-def _jump_along(
-    mover: Mover, partner: Input, move: tuple[dict[str, Value], dict[str, Value]], sides: list[Value]
-) -> float | None:
+def _jump_along(mover: Mover, partner: Input, move: tuple[Setting, Setting], sides: list[Value]) -> float | None:
     """The value of a numeric partner at which a move's effect jumps, if it does between the two sides."""
 
     def curve(values: Floats) -> Floats:
@@ -175,11 +182,12 @@ def _jump_along(
     return None if bracket is None else place_of_jump(partner, bracket, values)
 
 
-def _contrast_only(points: ReadingPoints, source: Input, start: Value, end: Value) -> Driver | None:
+def _contrast_only(points: ReadingPoints, mover: Mover, start: Value, end: Value) -> Driver | None:
     """The driver for a difference in differences, where the data shows that but neither difference; else None."""
     inputs = points.inputs
-    move = {source.name: start}, {source.name: end}
-    for partner in inputs.partners(source):
+    source = mover.source
+    move = mover.at(start), mover.at(end)
+    for partner in points.free_partners(source):
         sides = _sides_with_data(points, source, start, end, partner)
         if len(sides) < 2:
             continue

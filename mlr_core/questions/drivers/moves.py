@@ -15,9 +15,9 @@ from mlr_core.model.fitting.inference import Estimates
 from mlr_core.questions import tukey
 from mlr_core.questions.cases import Setting
 from mlr_core.questions.change import Change, depends_on_start, sizes_of
-from mlr_core.questions.coverage import short_value
 from mlr_core.questions.drivers.result import Leg, Reading
 from mlr_core.questions.inputs import Inputs
+from mlr_core.questions.reading_points import ReadingPoints, short_value
 
 _POINTS = 61
 # The least that counts as a turn or a jump, as a share of the distance from a curve's lowest point to its highest.
@@ -57,30 +57,32 @@ def change_of(
 
 
 class Mover:
-    """Moves one input, with the others as `held` or else typical."""
+    """Moves one input and those that follow it, with the others as `held` or else typical."""
 
-    def __init__(self, inputs: Inputs, source: Input, held: Setting | None = None, groups: int = 2) -> None:
-        self.inputs = inputs
+    def __init__(self, points: ReadingPoints, source: Input, held: Setting | None = None, groups: int = 2) -> None:
+        self.points = points
+        self.inputs = points.inputs
         self.source = source
         self.held = dict(held or {})
         self.groups = groups
 
+    def at(self, values: Value | Sequence[Value] | Floats) -> Setting:
+        """The input at these values, and its followers where they then are."""
+        return {self.source.name: values, **self.points.followers_at(self.source, values)}
+
     def differences(self, start: Value, ends: Value | Sequence[Value] | Floats) -> Estimates:
         """The change on the fitted scale from `start` to each of the `ends`."""
-        name = self.source.name
-        found = self.inputs.difference({name: start}, {name: ends}, self.held)
+        found = self.inputs.difference(self.at(start), self.at(ends), self.held)
         if self.inputs.fit.separation is None or np.isfinite(found.estimate).all():
             return found
         # A group with only one outcome lies at infinite log-odds, for which the predictions have finite stand-ins.
-        before, after = (self.inputs.mean({**self.held, name: value}).estimate for value in (start, ends))
+        before, after = (self.inputs.mean({**self.held, **self.at(value)}).estimate for value in (start, ends))
         return found._replace(estimate=np.where(np.isfinite(found.estimate), found.estimate, after - before))
 
     def leg(self, start: Value, end: Value) -> Leg | None:
         """The move between two values; None if the data cannot show its effect."""
-        case = {**self.held, self.source.name: start}
-        change = change_of(
-            self.inputs, self.differences(start, end), case, self.groups, {**case, self.source.name: end}
-        )
+        before, after = ({**self.held, **self.at(value)} for value in (start, end))
+        change = change_of(self.inputs, self.differences(start, end), before, self.groups, after)
         return None if change is None else Leg(start, end, change)
 
     def reading(self, start: Value, end: Value) -> Reading | None:
@@ -88,7 +90,7 @@ class Mover:
         whole = self.leg(start, end)
         if whole is None:
             return None
-        if isinstance(start, str) or isinstance(end, str) or not bends(self.inputs, self.source):
+        if isinstance(start, str) or isinstance(end, str) or not self._has_shape:
             return Reading(whole, (whole,))
 
         def curve(values: Floats) -> Floats:
@@ -100,7 +102,7 @@ class Mover:
             return Reading(whole, (whole,))
         if bracket := jump_in(curve, values, heights):
             across = self.leg(*bracket)
-            if across and across.change.clear:
+            if across and across.change.clear and self._is_own(across):
                 return Reading(whole, self._legs(whole, values, heights), place_of_jump(self.source, bracket, values))
         legs = self._legs(whole, values, heights)
         if len(legs) > 1 or not whole.change.clear:
@@ -108,6 +110,18 @@ class Mover:
         if depends_on_start(self.inputs.fit):
             heights = sizes_of(self.inputs.fit, heights, whole.change.base)
         return Reading(whole, legs, steeper=_steeper_end(heights))
+
+    @property
+    def _has_shape(self) -> bool:
+        """Whether the way between two values is worth telling. A category that follows would make jumps of its own."""
+        followers = (self.inputs[name] for name in self.points.followers_at(self.source, self.source.low))
+        return bends(self.inputs, self.source) and not any(each.levels or each.two_valued for each in followers)
+
+    def _is_own(self, jump: Leg) -> bool:
+        """Whether a jump comes from the input itself, rather than from one that follows it."""
+        before = {**self.held, **self.at(jump.start)}
+        alone = self.inputs.difference({self.source.name: jump.start}, {self.source.name: jump.end}, before)
+        return not abs(alone.estimate[0]) < abs(jump.change.estimate) / 2
 
     def _legs(self, whole: Leg, values: Floats, heights: Floats) -> tuple[Leg, ...]:
         """The move cut at its peak and its trough, as far as every leg then has a clear change."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mlr_core import progress
@@ -16,7 +17,6 @@ from mlr_core.model.fitting import FitResult, describing
 from mlr_core.model.fitting.coverage import Coverage, Value
 from mlr_core.model.printing import display
 from mlr_core.questions.change import depends_on_start
-from mlr_core.questions.coverage import ReadingPoints
 from mlr_core.questions.drivers.finding import driver_of, with_blank
 from mlr_core.questions.drivers.result import Driver, Reading
 from mlr_core.questions.drivers.sentences import sentence, side_of
@@ -25,8 +25,23 @@ from mlr_core.questions.dynamics import timing_of
 from mlr_core.questions.entry_orders import AverageGains, method_sentence
 from mlr_core.questions.inputs import Inputs
 from mlr_core.questions.phrasing import phrases_for
+from mlr_core.questions.reading_points import ReadingPoints
 
-_COLUMNS = ["name", "share", "effect", "low", "high", "unit", "start", "end", "held", "clear", "sides", "sentence"]
+_COLUMNS = [
+    "name",
+    "share",
+    "effect",
+    "low",
+    "high",
+    "unit",
+    "start",
+    "end",
+    "held",
+    "in_step",
+    "clear",
+    "sides",
+    "sentence",
+]
 _TIMING_COLUMNS = ("immediate", "long_run")
 
 
@@ -35,7 +50,7 @@ def drivers(fit: FitResult, coverage: Coverage) -> "Drivers":
     """The effect of each input of a model, read where `coverage` says that its data lies."""
     points = ReadingPoints(Inputs.to_explain(fit), coverage)
     found = [driver_of(points, source) for source in progress.each(points.inputs.values(), "Finding the drivers")]
-    found = [with_blank(points.inputs, _with_timing(points.inputs, driver)) for driver in found]
+    found = [with_blank(points.inputs, _with_timing(points, driver)) for driver in found]
 
     def rank(driver: Driver) -> tuple[bool, bool, float, bool, float]:
         size = max((reading.main.change.ranking_sizes[0] for reading in driver.readings), default=0.0)
@@ -44,14 +59,16 @@ def drivers(fit: FitResult, coverage: Coverage) -> "Drivers":
     return Drivers(points, sorted(found, key=rank))
 
 
-def _with_timing(inputs: Inputs, driver: Driver) -> Driver:
+def _with_timing(points: ReadingPoints, driver: Driver) -> Driver:
     """The driver with the timing of its effect. A season and the target's own past do not last, so they have none."""
+    inputs = points.inputs
     source = driver.input
     if driver.typical is None or source.date_part or source.column in inputs.fit.own_design.target_lags:
         return driver
     start, end, change = driver.typical.whole
     held = {partner.name: value for partner, value in driver.held}
-    return replace(driver, timing=timing_of(inputs, {**held, source.name: start}, {**held, source.name: end}, change))
+    before, after = ({**held, source.name: value, **points.followers_at(source, value)} for value in (start, end))
+    return replace(driver, timing=timing_of(inputs, before, after, change))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +97,9 @@ class Drivers:
         """A row for each input, by name.
 
         `effect`, `low` and `high` are the change in the prediction as the input goes from `start` to `end` with the
-        others typical or as `held`, in the `unit`. `sides` has the same figures for each side of any input that changes
-        the story. A model with lags or carry-over also has the `immediate` and the `long_run` effect.
+        others typical, as `held` or moving `in_step` between two values of their own, in the `unit`. `sides` has the
+        same figures for each side of any input that changes the story. A model with lags or carry-over also has the
+        `immediate` and the `long_run` effect.
         """
         unit = phrases_for(self.fit).unit
         rows = []
@@ -91,12 +109,32 @@ class Drivers:
             for reading in driver.readings[:1]:
                 row["start"] = _as_given(driver.input, reading.whole.start)
                 row["end"] = _as_given(driver.input, reading.whole.end)
-            row["held"] = {source.name: _as_given(source, value) for source, value in driver.held}
+            row["held"] = self._held(driver)
+            row["in_step"] = self._in_step(driver)
             row |= _timing_figures(driver)
             rows.append(row | {"clear": driver.clear, "sides": _sides(driver), "sentence": sentence(driver)})
         return pd.DataFrame(rows, columns=[*_COLUMNS, *(_TIMING_COLUMNS if self.fit.looks_back else ())]).set_index(
             "name"
         )
+
+    def _held(self, driver: Driver) -> dict[str, Value]:
+        """The inputs that stay at another value than their typical one while this one moves."""
+        inputs = self.points.inputs
+        moving = {source.name for source in (driver.input, *driver.followers)}
+        held: dict[str, Value] = {name: tie.usual for name, tie in self.points.ties.items() if tie.usual is not None}
+        held |= {source.name: value for source, value in driver.held}
+        return {name: _as_given(inputs[name], value) for name, value in held.items() if name not in moving}
+
+    def _in_step(self, driver: Driver) -> dict[str, list[Value]]:
+        """The first and the last value of each input that follows this one."""
+        if not driver.readings:
+            return {}
+        start, end, _ = driver.readings[0].whole
+        paths = self.points.followers_at(driver.input, [start, end])
+        return {
+            name: [_as_given(self.points.inputs[name], value) for value in np.asarray(path).tolist()]
+            for name, path in paths.items()
+        }
 
     @property
     def effect_notes(self) -> list[str]:
@@ -106,6 +144,11 @@ class Drivers:
             "category's lowest and highest common level, with the other inputs typical. Inputs are ranked by the "
             f"least effect that their {display.confidence_label(self.fit)} interval allows."
         ]
+        if self.points.ties:
+            notes.append(
+                "Where inputs are closely tied, the one with the strongest effect of its own takes the others along, "
+                "as in the data, and each of those moves only as far as it does beside that one."
+            )
         if any(map(self._is_read_more_widely, self.ranked)):
             notes.append("A number that hardly varies, or matters only further out, is read over a wider range.")
         if any(driver.clear and driver.rests_on_few(self.fit.n) for driver in self.ranked):
@@ -114,13 +157,16 @@ class Drivers:
             notes.append("In other cases than the typical one, an effect has another size.")
         if estimated := [source.shown for source in self.points.inputs.values() if self.points.is_estimated(source)]:
             names = text.names(estimated, most=3)
-            notes.append(f"The model file has no percentiles of {names}, so they are estimated from the spread.")
+            notes.append(
+                f"The model file has no percentiles of {names}, so they are estimated from the spread. Nor does it say "
+                "which inputs are tied, so each moves alone."
+            )
         return notes
 
     def _is_read_more_widely(self, driver: Driver) -> bool:
         """Whether a number's move reaches past its 10th or its 90th percentile."""
         source = driver.input
-        if source.levels or source.two_valued or not driver.readings:
+        if source.levels or source.two_valued or driver.given or not driver.readings:
             return False
         start, end, _ = driver.readings[0].whole
         usual = self.points.percentiles(source)

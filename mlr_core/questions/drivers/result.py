@@ -71,6 +71,10 @@ class Driver:
     """The strongest first."""
     held: tuple[tuple[Input, Value], ...] = ()
     """The partners that are not typical, because the input does not vary where they are, each with its value."""
+    followers: tuple[Input, ...] = ()
+    """The inputs that move in step with it, because the data has no cases in which it moves so far without them."""
+    given: tuple[Input, ...] = ()
+    """The inputs that, as `held` or else typical, leave it only the values that it is read over."""
     contrast_only: bool = False
     """Whether the data shows only how the effect differs between the sides, as in a difference in differences."""
     levels_compared: int = 0
@@ -109,7 +113,13 @@ class Driver:
     def conditions(self) -> list[str]:
         """Where the readings hold, apart from the sides of the `story`: phrases such as 'garage is “joined”'."""
         moderator = self.story.moderator if self.story else None
-        return [source.at(value) for source, value in self.held if source != moderator]
+        return [source.at(value) for source, value in self.held if source not in (moderator, *self.given)]
+
+    @property
+    def limits(self) -> list[str]:
+        """Where the `given` inputs are, as such phrases."""
+        held = {source.name: value for source, value in self.held}
+        return [source.at(held.get(source.name, source.typical)) for source in self.given]
 
     @property
     def readings(self) -> tuple[Reading, ...]:

@@ -25,13 +25,16 @@ def leading_name(source: Input) -> str:
 def sentence(driver: Driver) -> str:
     """What goes with the input, and where that depends on another."""
     name = leading_name(driver.input)
+    given = text.listing([source.shown for source in driver.given])
     if not driver.readings:
-        return f"{name} cannot be told apart from the other inputs in this data."
+        return f"{name} cannot be told apart from {given or 'the other inputs'} in this data."
+    in_step = f", {follower_words(driver)}," if driver.followers else ""
     if not (driver.clear or driver.withheld):
-        among = " among its common levels" if driver.has_rare_levels else ""
+        among = " among its common levels" if driver.has_rare_levels and not given else ""
         known = " where it is known" if driver.blank else ""
-        return f"{name} makes no clear difference{among}{known}{_clauses(_blank_clauses(driver))}."
-    subject = f"{name} {move_words(driver.input, driver.readings[0].whole)}"
+        beyond = f", given {given}" if given else ""
+        return f"{name}{in_step} makes no clear difference{among}{known}{beyond}{_clauses(_blank_clauses(driver))}."
+    subject = f"{name} {move_words(driver.input, driver.readings[0].whole)}{in_step}"
     if driver.contrast_only:
         told = _contrast(driver.dependences[0])
     elif driver.story:
@@ -47,6 +50,12 @@ def move_words(source: Input, leg: Leg) -> str:
     """A move of an input, such as 'from 19 to 59' or '“yes” rather than “no”'."""
     start, end = source.words(leg.start), source.words(leg.end)
     return f"{end} rather than {start}" if source.levels or source.two_valued else f"from {start} to {end}"
+
+
+def follower_words(driver: Driver) -> str:
+    """A phrase such as 'with weight and length moving in step'; '' if no input follows this one."""
+    names = text.listing([source.shown for source in driver.followers], most=3)
+    return f"with {names} moving in step" if driver.followers else ""
 
 
 def _legs(source: Input, reading: Reading, previous: Change | None = None) -> str:
@@ -140,10 +149,17 @@ def _clauses(clauses: list[str]) -> str:
 def _remarks(driver: Driver) -> str:
     """Clauses on how the levels were chosen, what else the effect depends on, and how far it can be trusted."""
     remarks = list(_timing_clauses(driver))
+    narrowed = text.listing(driver.limits)
     if driver.levels_compared > 2:
         kind = "levels" if driver.levels_compared == len(driver.input.levels) else "common levels"
         where = "in a typical case " if driver.story else ""
-        remarks.append(f"{where}that is the widest gap among its {driver.levels_compared:,} {kind}")
+        among = (
+            f"{driver.levels_compared:,} {kind} where {narrowed}" if narrowed else f"{driver.levels_compared:,} {kind}"
+        )
+        remarks.append(f"{where}that is the widest gap among its {among}")
+    elif narrowed:
+        usual = "those are its levels nearest to" if driver.input.levels else "that is its usual range"
+        remarks.append(f"{usual} where {narrowed}")
     others = [dependence.moderator.shown for dependence in driver.dependences if dependence is not driver.story]
     if others and not driver.contrast_only:
         remarks.append(f"the size {'also ' if driver.story else ''}depends on {text.listing(others, most=3)}")
