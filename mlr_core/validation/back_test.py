@@ -1,7 +1,8 @@
 """The rolling back-test: the later half of a series is forecast block by block, each from the periods before it."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
@@ -16,7 +17,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.public import Shown
 from mlr_core.base.values import Positions, labels_of, numbers_of
 from mlr_core.data.preparing.series_design import SeriesDesign
-from mlr_core.data.series import Calendar
+from mlr_core.data.series import Calendar, Timeline
 from mlr_core.data.series.timeline import NO_ROW, taken
 from mlr_core.data.splitting import Splitter
 from mlr_core.data.splitting.rolling import RollingOrigins
@@ -29,6 +30,9 @@ from mlr_core.questions.rows_in_time import RowsInTime
 from mlr_core.validation.refits import training_factors
 from mlr_core.validation.replay import Replay
 
+_MOST_ROWS_TO_SEARCH = 30_000
+_MOST_CELLS_FOR_ALL_FOLDS = 500_000
+_FEWER_FOLDS = 3
 _CLEAR_RATIO = 1.02
 """Errors that differ by less than this factor count as alike."""
 
@@ -114,7 +118,10 @@ class BackTest(Shown):
         redone = "searched and fitted" if self.out_of_sample.searched else "fitted"
         rows = text.count(int(self.predictions.predicted.count()), "row")
         inputs = " The other inputs had their true values, which a real plan would miss." if self.knows_inputs else ""
-        return f"The last {rows} were forecast in blocks, each by a model {redone} on earlier periods alone.{inputs}"
+        some = " of some of the series" if self.out_of_sample.partial else ""
+        return (
+            f"The last {rows}{some} were forecast in blocks, each by a model {redone} on earlier periods alone.{inputs}"
+        )
 
 
 @one_blas_thread()
@@ -125,13 +132,16 @@ def back_test(model: Model, horizon: int | None = None) -> BackTest:
     replay = Replay(Study.of_model(model), "The back-test", tests=False)
     frame = replay.frame
     timeline = series.timeline(frame)
-    periods = timeline.periods[replay.eligible]
+    tested = _rows_to_test(replay, timeline)
+    periods = timeline.periods[tested]
     if horizon is None:
         horizon = default_horizon(series.calendar, int(np.ptp(periods)) + 1)
     if horizon < 1:
         raise ChoiceError(f"A back-test looks at least one period ahead, not {horizon}.")
     splitter = Splitter.while_preparing(model.choices.preparing.but(cluster=None))
-    rolling = splitter.rolling_origins(frame, replay.eligible, periods, horizon)
+    rolling = splitter.rolling_origins(frame, tested, periods, horizon)
+    if replay.automatic and len(tested) * len(model.design.columns) > _MOST_CELLS_FOR_ALL_FOLDS:
+        rolling = replace(rolling, most_folds=_FEWER_FOLDS)
     factors = training_factors(replay, rolling.folds) if replay.can_skip_preparing else repeat(None)
     numbered = zip(range(rolling.folds.count), factors, strict=False)
     runs = list(replay.each(numbered, rolling.folds.count, lambda run: _run(replay, rolling, *run)))
@@ -147,6 +157,7 @@ def back_test(model: Model, horizon: int | None = None) -> BackTest:
         copies=False,
         folds=rolling.folds,
         searched=replay.search is not None,
+        partial=len(tested) < len(replay.eligible),
         fold_terms=tuple(terms for _, _, terms in runs),
         troubles=tuple(replay.troubles("block")),
         horizon=text.count(rolling.horizon, series.calendar.noun),
@@ -154,6 +165,15 @@ def back_test(model: Model, horizon: int | None = None) -> BackTest:
     known_ahead = {*series.roles, *model.own_design.target_lags}
     knows_inputs = any(source.column not in known_ahead for source in model.own_design.inputs)
     return BackTest(table.drop(columns="fold"), rolling.horizon, series.calendar, result, knows_inputs)
+
+
+def _rows_to_test(replay: Replay, timeline: Timeline) -> Positions:
+    """The eligible rows or, if the automatic search must be repeated on very many, those of evenly spread series."""
+    if not replay.automatic:
+        return replay.eligible
+    series = timeline.series[replay.eligible]
+    step = math.ceil(len(series) / _MOST_ROWS_TO_SEARCH)
+    return replay.eligible[np.isin(series, np.unique(series)[::step])]
 
 
 def _run(

@@ -11,7 +11,7 @@ import pandas as pd
 from mlr_core.base import text
 from mlr_core.base.errors import ChoiceError
 from mlr_core.base.notes import Note
-from mlr_core.base.values import Floats, Labels, blanks_of, dates_of, labels_of, numbers_of
+from mlr_core.base.values import Floats, Labels, Positions, blanks_of, dates_of, labels_of, numbers_of
 from mlr_core.choices.expressions import (
     Node,
     Type,
@@ -59,6 +59,17 @@ class ComputedTable(Table):
     definitions: tuple[Definition, ...] = ()
     whole: WholeSeries | None = None
     """With its computed columns. It is kept only if one of them looks back."""
+
+    def only_series_of(self, at: Positions) -> "ComputedTable":
+        """The rows at these positions, with the past of their own series alone."""
+        assert self.whole is not None
+        whole = self.whole
+        frame = self.frame.take(at)
+        own_series = whole.timeline.series[whole.frame.index.get_indexer(frame.index)]
+        is_kept = np.isin(whole.timeline.series, own_series)
+        past = whole.frame[is_kept]
+        timeline = Timeline.of(whole.timeline.calendar, whole.roles[1], past)
+        return replace(self, frame=frame, whole=replace(whole, frame=past, timeline=timeline))
 
     def recomputed(self, definitions: Sequence[Definition], names: Collection[str]) -> dict[str, Any]:
         """The named columns of this table's rows, worked out again by other definitions."""

@@ -310,7 +310,9 @@ def _check_width(terms: Sequence[Term], codings: Mapping[Variable, Coding]) -> N
     widths = {term.name: math.prod(codings[part.base].width for part in term.parts) for term in terms}
     if (total := sum(widths.values())) > limits.MAX_CODED_COLUMNS:
         widest = max(widths, key=lambda name: widths[name])
-        cause = f", {widths[widest]:,} of them for {text.quoted(widest)}; merge its rare levels or set it aside"
+        cause = (
+            f", {widths[widest]:,} of them for {text.quoted(widest)}; merge its rare levels, absorb it or set it aside"
+        )
         raise LimitError(
             f"The terms need {total:,} coded columns where the limit is {limits.MAX_CODED_COLUMNS:,}"
             f"{cause if widths[widest] > 1 else '; name the terms to use'}."

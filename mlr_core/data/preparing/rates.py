@@ -112,10 +112,10 @@ class RateFitter:
     def __init__(self, design: Design, frame: pd.DataFrame, at: At, columns: Sequence[DesignColumn]) -> None:
         assert design.series is not None
         self._design = design
-        self._frame = frame
-        self._at = at = _rows_for_rates(design.series.timeline(frame, at), np.arange(len(frame))[at], len(columns))
-        self._timeline = design.series.timeline(frame, at)
-        matrix = Encoder(design, frame, [*columns, design.columns[-1]]).matrix(at)
+        self._at = _rows_for_rates(design.series.timeline(frame, at), np.arange(len(frame))[at], len(columns))
+        self._frame = frame.take(self._at)
+        self._timeline = design.series.timeline(self._frame)
+        matrix = Encoder(design, self._frame, [*columns, design.columns[-1]]).matrix()
         # The dummies of series that were passed over are constant here.
         varies = np.ptp(matrix, axis=0) > 0
         is_needed = [varies[place] or not (column.parts and column.is_dummy) for place, column in enumerate(columns)]
@@ -128,6 +128,7 @@ class RateFitter:
 
     def carry_over(self, table: ComputedTable, serial_kind: str | None) -> tuple[Definition, ...]:
         """The table's computed columns, with a rate fitted for each of the model's carry-overs that was given none."""
+        table = table.only_series_of(self._at)
         definitions = list(table.definitions)
         modelled = [part.column for column in self._columns for part, _ in column.parts]
         read = computing.ingredients(modelled, definitions)
@@ -155,7 +156,7 @@ class RateFitter:
             definitions[place] = before.with_rate(rate)
             frame = self._frame.assign(**table.recomputed(definitions, changing))
             columns = [self._columns[at] for at in moving]
-            self._matrix[:, moving] = Encoder(self._design, frame, columns).matrix(self._at)
+            self._matrix[:, moving] = Encoder(self._design, frame, columns).matrix()
             if not np.isfinite(self._matrix[:, moving]).all():  # as for the log of a carry-over that is zero here
                 return math.inf
             rest = self._with_equal_errors(self._matrix[:, [*moving, -1]], serial)
@@ -172,9 +173,9 @@ class RateFitter:
         if serial:
             matrix = serial.filtered(matrix[self._timeline.order], self._timeline.gaps)
         design = self._design
-        weights = numbers_of(self._frame[design.weights])[self._at] if design.weights else np.ones(len(matrix))
+        weights = numbers_of(self._frame[design.weights]) if design.weights else np.ones(len(matrix))
         if design.absorbed and matrix.size:
-            matrix = _within_levels(matrix, [codes[self._at] for codes in design.levels_in(self._frame)], weights)
+            matrix = _within_levels(matrix, design.levels_in(self._frame), weights)
         return np.asarray(matrix * np.sqrt(weights)[:, None])
 
 

@@ -23,6 +23,7 @@ class RollingOrigins:
     """The last period of the early half."""
     horizon: int
     blocks: int
+    most_folds: int = FOLDS
 
     @classmethod
     def of(cls, at: Positions, periods: Floats, units: Units, horizon: int) -> "RollingOrigins":
@@ -43,8 +44,8 @@ class RollingOrigins:
     def fold_of(self, periods: Floats) -> Positions:
         """The fold of each period, or `EARLY`."""
         blocks = self._block_of(periods).astype(np.intp)
-        return np.where(blocks < 0, EARLY, blocks * min(FOLDS, self.blocks) // self.blocks)
+        return np.where(blocks < 0, EARLY, blocks * min(self.most_folds, self.blocks) // self.blocks)
 
     @cached_property
     def folds(self) -> Folds:
-        return Folds(self.at, self.fold_of(self.periods), min(FOLDS, self.blocks), self.units)
+        return Folds(self.at, self.fold_of(self.periods), min(self.most_folds, self.blocks), self.units)

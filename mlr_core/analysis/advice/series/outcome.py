@@ -35,7 +35,8 @@ class SeriesOutcome(NamedTuple):
         size = float(np.median(sample.column(final.target.column)[sample.at])) if sample.scale else 1.0
         while waiting:
             ready = [option for option in waiting if option.term and len(option.term.parts) == 1] or waiting
-            sigmas = {option: sample.score([*present, option], serials).sigma for option in ready}
+            scores = sample.scores(present, ready, serials)
+            sigmas = {option: score.sigma for option, score in zip(ready, scores, strict=True)}
             best = min(sigmas, key=sigmas.__getitem__)
             waiting.remove(best)
             present.append(best)

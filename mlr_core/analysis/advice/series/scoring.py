@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core import progress
+from mlr_core.analysis.advice.series.cross_products import CrossProducts
 from mlr_core.base.values import Floats, Positions, numbers_of
 from mlr_core.choices import transforms
 from mlr_core.choices.recipe import Term
@@ -26,8 +27,6 @@ FADING_ERRORS = tuple(SerialErrors(kind="ar1", rate=rate) for rate in (-0.6, -0.
 _MOST_ROWS = 5_000
 _MOST_SERIES = 12
 _FEWEST_SPARE_ROWS = 4
-_RIDGE = 1e-11
-"""Added to cross-products of length 1, so that a term which repeats others is merely useless."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ class Score(NamedTuple):
     sigma: float = math.nan
     """The standard deviation of the errors one period ahead, on the fitted scale."""
     t_of_last: float = math.nan
-    """The t statistic of the last column."""
+    """The t statistic of the candidate's last column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +62,14 @@ class SeriesSample:
 
     pool: TermPool
     timeline: Timeline
-    """That of the whole table."""
+    """That of the whole table, in which only the sampled series have a place."""
     at: Positions
     gaps: Floats
     scale: str | None
     """The transform of the target."""
     kept: Positions | slice = field(default_factory=lambda: slice(None))
     """The rows among `at` that are scored."""
-    _filtered: dict[tuple[Option, tuple[SerialErrors, ...]], Floats] = field(default_factory=dict)
+    _products: dict[tuple[SerialErrors, ...], CrossProducts] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pool: TermPool) -> "SeriesSample":
@@ -80,7 +79,9 @@ class SeriesSample:
         in_use = np.zeros(len(frame), dtype=bool)
         in_use[pool.prepared.rules.used(frame)] = True
         series = np.unique(timeline.series[in_use])
-        in_use &= np.isin(timeline.series, series[:: math.ceil(len(series) / _MOST_SERIES)])
+        is_sampled = np.isin(timeline.series, series[:: math.ceil(len(series) / _MOST_SERIES)])
+        timeline = timeline.only(is_sampled)
+        in_use &= is_sampled
         in_use &= timeline.periods >= np.sort(timeline.periods[in_use])[-_MOST_ROWS:][0]
         sampled = timeline.only(in_use)
         return cls(pool, timeline, sampled.order, sampled.gaps, pool.target.transform)
@@ -93,7 +94,7 @@ class SeriesSample:
         is_known = np.all([np.isfinite(option.values).all(axis=1) for option in options], axis=0)
         has_place = np.zeros(len(self.timeline), dtype=bool)
         has_place[self.at[is_known]] = True
-        return replace(self, kept=np.flatnonzero(is_known), gaps=self.timeline.only(has_place).gaps, _filtered={})
+        return replace(self, kept=np.flatnonzero(is_known), gaps=self.timeline.only(has_place).gaps, _products={})
 
     @property
     def rows(self) -> int:
@@ -112,13 +113,8 @@ class SeriesSample:
         return np.asarray(matrix[:, matrix.any(axis=0)])
 
     @cached_property
-    def _target(self) -> Option:
-        values = transforms.named(self.scale).apply(self.column(self.pool.target.column)[self.at])
-        return Option(None, values[:, None])
-
-    @cached_property
-    def _ones(self) -> Option:
-        return Option(None, np.ones((len(self.at), 1)))
+    def _target(self) -> Floats:
+        return transforms.named(self.scale).apply(self.column(self.pool.target.column)[self.at])[:, None]
 
     @cached_property
     def log_stretch(self) -> float:
@@ -135,37 +131,34 @@ class SeriesSample:
         weights = self.pool.design.weights
         return np.sqrt(self.column(weights)[self.at][self.kept]) if weights else np.ones(self.rows)
 
-    def _columns(self, option: Option, serials: tuple[SerialErrors, ...]) -> Floats:
-        """An option's columns after each filter, as (filters, rows, columns)."""
-        if (option, serials) not in self._filtered:
-            values = option.values[self.kept]
-            if option is not self._ones:
-                values = values - values.mean(axis=0)
-            values = values * self._root_weights[:, None]
-            self._filtered[option, serials] = np.array([serial.filtered(values, self.gaps) for serial in serials])
-        return self._filtered[option, serials]
-
-    def _log_scales(self, serial: SerialErrors) -> float:
-        return float(np.log(serial.row_scales(self.gaps)).sum())
-
     def score(self, options: Sequence[Option], serials: tuple[SerialErrors, ...]) -> Score:
         """Fit these terms under each kind of errors, and score them under the one of highest restricted likelihood."""
+        return self.scores(options, [None], serials)[0]
+
+    def scores(
+        self, options: Sequence[Option], candidates: Sequence[Option | None], serials: tuple[SerialErrors, ...]
+    ) -> list[Score]:
+        """The score of some terms together with each candidate in turn, where None adds nothing."""
         progress.pulse()
+        if serials not in self._products:
+            self._products[serials] = CrossProducts(serials, self.kept, self.gaps, self._root_weights)
+        products = self._products[serials]
+        tried = [None if each is None else each.values for each in candidates]
+        fits = products.fits([option.values for option in options], tried, self._target)
         n = self.rows
-        k = 1 + sum(option.values.shape[1] for option in options)
-        if n - k < _FEWEST_SPARE_ROWS:
-            return Score(math.inf, serials[0])
-        matrix = np.concatenate([self._columns(option, serials) for option in (self._ones, *options, self._target)], 2)
-        gram = matrix.transpose(0, 2, 1) @ matrix
-        lengths = np.sqrt(np.einsum("gii->gi", gram)).clip(min=1e-150)
-        lower = np.linalg.cholesky(gram / lengths[:, :, None] / lengths[:, None, :] + _RIDGE * np.eye(k + 1))
-        diagonal = np.einsum("gii->gi", lower) * lengths
-        log_rss = 2 * np.log(diagonal[:, -1])
-        log_scales = np.array([self._log_scales(serial) for serial in serials])
-        restricted = (n - k) * log_rss + 2 * np.log(diagonal[:, :-1]).sum(axis=1) - 2 * log_scales
-        best = int(restricted.argmin())
-        parameters = k + 1 + (serials[best].rate != 0)
-        penalty = 2 * parameters * n / max(n - parameters - 1, 0.5) + sum(option.cost for option in options)
-        aicc = n * (log_rss[best] - math.log(n)) - 2 * (log_scales[best] + self.log_stretch) + penalty
-        t = lower[best, -1, -2] / lower[best, -1, -1] * math.sqrt(n - k)
-        return Score(float(aicc), serials[best], float(diagonal[best, -1]) / math.sqrt(n - k), float(t))
+        restricted = (n - fits.widths[:, None]) * fits.log_rss + fits.log_determinant - 2 * products.log_scales
+        cost = sum(option.cost for option in options)
+        scores = []
+        for place, best in enumerate(restricted.argmin(axis=1).tolist()):
+            candidate = candidates[place]
+            k = int(fits.widths[place])
+            if n - k < _FEWEST_SPARE_ROWS:
+                scores.append(Score(math.inf, serials[0]))
+                continue
+            log_rss = float(fits.log_rss[place, best])
+            parameters = k + 1 + (serials[best].rate != 0)
+            penalty = 2 * parameters * n / max(n - parameters - 1, 0.5) + cost + (candidate.cost if candidate else 0)
+            aicc = n * (log_rss - math.log(n)) - 2 * (float(products.log_scales[best]) + self.log_stretch) + penalty
+            sigma = math.sqrt(math.exp(log_rss) / (n - k))
+            scores.append(Score(aicc, serials[best], sigma, float(fits.last_effect[place, best]) * math.sqrt(n - k)))
+        return scores

@@ -57,10 +57,8 @@ class SeriesModel:
         before = self.chosen.pop(slot, None)
         others = self.terms
         serials = (self.score.serial,) if hold_errors else self.serials
-        scores = {
-            option: self.sample.score([*others, option] if option else others, serials)
-            for option in (None, *candidates)
-        }
+        tried = (None, *candidates)
+        scores = dict(zip(tried, self.sample.scores(others, tried, serials), strict=True))
         best = min(scores, key=lambda option: scores[option].aicc)
         if best is not None:
             self.chosen[slot] = best
@@ -73,7 +71,7 @@ class SeriesModel:
         if "trend" not in self.chosen:
             return 1.0
         others = [option for option in self.terms if option is not self.chosen["trend"]]
-        t = self.sample.score([*others, self.chosen["trend"]], (self.score.serial,)).t_of_last
+        t = self.sample.scores(others, [self.chosen["trend"]], (self.score.serial,))[0].t_of_last
         return round(0.5 + 0.5 * t**2 / (t**2 + _HALFWAY_T_SQUARED), 2)
 
 
