@@ -7,9 +7,9 @@ core. So each of our threads takes a long stretch of rows, and BLAS keeps to one
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import cache, cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from mlr_core import progress
 T = TypeVar("T")
 Item = TypeVar("Item")
 _MOST_THREADS = 8
+_PULSE_SECONDS = 0.1
 
 
 class _OneBlasThread:
@@ -75,7 +76,7 @@ def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]
         pool.shutdown(cancel_futures=True)
 
 
-def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[tuple[Item, Future[T]]]:
+def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Generator[tuple[Item, Future[T]]]:
     """Start the work on each item on threads, and yield each item with its future. Only a few start in advance."""
     threads = _threads()
     with ThreadPoolExecutor(threads) as pool:
@@ -84,6 +85,28 @@ def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[tuple[It
         while waiting:
             waiting.extend(islice(coming, 1))
             yield waiting.popleft()
+
+
+def side_by_side(work: Callable[[Item], T], items: Iterable[Item]) -> Generator[T]:
+    """Yield the results of long jobs in order, while a few run on threads. A cancel here stops those too."""
+    abandoned = threading.Event()
+
+    def stop_if_abandoned(share: float, doing: str) -> None:
+        if abandoned.is_set():
+            raise progress.Cancelled
+
+    def run(item: Item) -> T:
+        with progress.watched(stop_if_abandoned):
+            return work(item)
+
+    with closing(begun(run, items)) as jobs:
+        try:
+            for _, job in jobs:
+                while not wait([job], _PULSE_SECONDS).done:
+                    progress.pulse()
+                yield job.result()
+        finally:
+            abandoned.set()
 
 
 def one_ahead(items: Iterator[T]) -> Iterator[T]:

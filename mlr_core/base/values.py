@@ -160,3 +160,11 @@ def in_order(levels: Iterable[str]) -> list[str]:
         return level == BLANK_LEVEL, isinstance(key, str), key, level
 
     return sorted(levels, key=rank)
+
+
+def sorted_quantiles(ordered: Floats, shares: npt.ArrayLike) -> Floats:
+    """The quantiles (type 7) of values that are in order already, which `np.quantile` would search through again."""
+    places = np.asarray(shares) * (len(ordered) - 1)
+    below = places.astype(np.intp)
+    lower, upper = ordered[below], ordered[np.minimum(below + 1, len(ordered) - 1)]
+    return np.asarray(lower + (places - below) * (upper - lower))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Floats, sorted_quantiles
 from mlr_core.data.preparing import Input, Prepared
 from mlr_core.data.preparing.encoding import labels_for, level_codes
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
@@ -90,7 +90,7 @@ def _percentiles(source: Input, ordered: Floats) -> Percentiles:
     distinct = 1 + np.count_nonzero(np.diff(ordered))
     if source.ranks or source.date_part or distinct <= min(_MOST_DISCRETE_VALUES, count / 2):
         return Percentiles(*ordered[np.rint(probabilities * (count - 1)).astype(np.intp)].tolist())
-    exact = Percentiles(*np.interp(probabilities * (count - 1), np.arange(count), ordered).tolist())
+    exact = Percentiles(*sorted_quantiles(ordered, probabilities).tolist())
     width = (exact.p90 - exact.p10) or (exact.p99 - exact.p1) or 1.0
     rounded = []
     for probability, value in zip(PROBABILITIES, exact, strict=True):

@@ -19,7 +19,7 @@ NO_SHARE = 1e-6
 """A share of variance below this is rounding."""
 _RIDGE = 1e-9
 """Keeps the regressions solvable where some inputs are an exact sum of others."""
-_MOST_ROWS = 5_000
+_MOST_ROWS = 3_000
 _SCREENING_ROWS = 30
 
 
@@ -35,7 +35,10 @@ class InputSample:
         """`values` has each input's number, or the place of its level, in each row."""
         self.points = points
         step = -(-len(values[sources[0].name]) // _MOST_ROWS)
-        filled = {each.name: np.nan_to_num(values[each.name][::step], nan=_typical_code(each)) for each in sources}
+        filled = {}
+        for source in sources:
+            sampled = values[source.name][::step]
+            filled[source.name] = np.where(np.isfinite(sampled), sampled, _typical_code(source))
         kept = np.all([self._is_ordinary(source, filled[source.name]) for source in sources], axis=0)
         self.rows = int(kept.sum())
         self.values = {name: each[kept] for name, each in filled.items()}
@@ -47,7 +50,7 @@ class InputSample:
         blocks = [self._columns(source, self.values[source.name]) for source in self.sources]
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         self.places = {source.name: slice(*ends[at : at + 2]) for at, source in enumerate(self.sources)}
-        self.matrix = np.hstack([np.empty((self.rows, 0)), *blocks])
+        self.matrix = np.concatenate([np.empty((0, self.rows)), *(block.T for block in blocks)]).T
         typical = (self._columns(source, np.array([_typical_code(source)]))[0] for source in self.sources)
         self.centre = np.concatenate([np.empty(0), *typical])
         """The case in which the inputs that do not move are held."""
@@ -131,11 +134,12 @@ class InputSample:
         is_ceiling = (gaps.min(axis=0) >= 0) & (self.centre < end)
         is_floor = (gaps.max(axis=0) <= 0) & (self.centre > start)
         passed = []
-        for other in others:
+        is_ceiling[self.places[number.name]] = is_floor[self.places[number.name]] = False
+        for other in others if is_ceiling.any() or is_floor.any() else ():
             at = self.places[other.name].start
             if is_ceiling[at] or is_floor[at]:
                 pair = (number, other) if is_ceiling[at] else (other, number)
-                if other is not number and not is_grouping(other) and self.never_above(*pair):
+                if not is_grouping(other) and self.never_above(*pair):
                     passed.append(other)
         return passed
 

@@ -40,7 +40,9 @@ class ReadingPoints:
         if source.two_valued:
             return Percentiles(*[source.low] * 3, *[source.high] * 3)
         if not self.is_estimated(source):
-            return Percentiles(*np.clip(self.coverage.percentiles[source.name], source.low, source.high).tolist())
+            return Percentiles(
+                *(min(max(each, source.low), source.high) for each in self.coverage.percentiles[source.name])
+            )
         deviation = (source.high - source.low) / 4
         if (
             source.kind == "number"

@@ -36,6 +36,8 @@ Result = TypeVar("Result")
 RUNS = 100
 FEWER_RUNS = 40
 _MOST_CELLS_FOR_ALL_RUNS = 1_000_000
+_GLANCED_ROWS = 10_000
+"""Of many rows, so many usually show that no level is missing."""
 _METHODS_WITHOUT_P_VALUES = ("all", "correlation", "auto")
 
 
@@ -54,7 +56,8 @@ class LevelCodes(NamedTuple):
 
     def missing_from(self, at: Positions) -> Flags:
         """Flag each level that none of these rows has."""
-        return np.asarray(np.bincount(self.of_row[at], minlength=self.levels) == 0)
+        missing = np.bincount(self.of_row[at[:: 1 + len(at) // _GLANCED_ROWS]], minlength=self.levels) == 0
+        return np.asarray(np.bincount(self.of_row[at], minlength=self.levels) == 0 if missing.any() else missing)
 
 
 class Replay:

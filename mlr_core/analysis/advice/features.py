@@ -69,7 +69,7 @@ class Feature:
 
         Centring keeps products well conditioned, and leaves the fit unchanged if an interaction has all its parts.
         """
-        return np.asarray(self.values - self.values.mean(axis=1, keepdims=True))
+        return np.asarray(self.values - self.values.sum(axis=1, keepdims=True) / self.values.shape[1])
 
     @cached_property
     def whitened(self) -> SingleFloats:
@@ -89,6 +89,8 @@ SearchTerm = tuple[Feature, ...]
 
 def product_of(*features: Feature) -> SearchTerm:
     """Return the term that multiplies these features, in a fixed order with numbers before categories."""
+    if len(features) == 1:
+        return features
     return tuple(sorted(features, key=lambda feature: (feature.kind in ("category", "group"), feature.name)))
 
 
@@ -121,7 +123,7 @@ def width_of(term: SearchTerm) -> int:
 
 def values_of(term: SearchTerm, centred: bool) -> Floats:
     """Return a term's design columns, with shape (columns, rows): every product of one column from each feature."""
-    columns, *factors = (feature.centred if centred else feature.values for feature in term)
+    columns, *factors = [feature.centred if centred else feature.values for feature in term]
     for factor in factors:
         columns = (columns[:, None] * factor).reshape(-1, columns.shape[1])
     return columns

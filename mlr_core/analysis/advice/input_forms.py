@@ -76,8 +76,9 @@ class InputForms:
     """The features made so far, keyed by a variable, an expression or a spline's df, and by being a category."""
 
     _steps: dict[float, Feature] = field(default_factory=dict)
+    _bends: dict[tuple[float, bool], Feature] = field(default_factory=dict)
     _groups: dict[frozenset[int], Feature] = field(default_factory=dict)
-    """The steps by threshold and the groups by their codes, which are quicker to look up than to spell."""
+    """The steps and bends by their place, and the groups by their codes, which are quicker to look up than to spell."""
 
     @cached_property
     def name(self) -> str:
@@ -244,6 +245,11 @@ class InputForms:
 
     def bend(self, knot: float, upper: bool = True) -> Feature:
         """Return the hinge max(x, knot), which varies above the knot, or min(x, knot) if `upper` is false."""
+        if (knot, upper) not in self._bends:
+            self._bends[knot, upper] = self._new_bend(knot, upper)
+        return self._bends[knot, upper]
+
+    def _new_bend(self, knot: float, upper: bool) -> Feature:
         tree = Call("max" if upper else "min", (self.variable.tree, Number(knot)))
         hinge = np.maximum if upper else np.minimum
         alternatives = min(self.distinct - 1, _MAX_BEND_ALTERNATIVES)

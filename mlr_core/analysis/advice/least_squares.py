@@ -13,10 +13,10 @@ Where rows hang together, each fold of them is left out whole, so that PRESS is 
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import chain, pairwise
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -25,6 +25,7 @@ from mlr_core import progress
 from mlr_core.analysis.advice.features import SearchTerm, values_of, width_of
 from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.sample import SearchSample
+from mlr_core.base.parallel import in_parallel
 from mlr_core.base.values import Flags, Floats
 from mlr_core.choices import transforms
 
@@ -40,6 +41,7 @@ _SPARSE_GAIN_FACTOR = 0.35
 """Caps the gain of a term that only a few rows support, at about the number of those rows divided by this."""
 _MAX_CORNER_ERROR = 0.5
 """An interaction's effect is uncertain where its standard error exceeds this many standard deviations of the target."""
+_BATCH_CELLS = 1_000_000
 
 TermChange = tuple[tuple[SearchTerm, ...], tuple[SearchTerm, ...]]
 """The terms that leave a model, and the terms that enter it."""
@@ -337,23 +339,26 @@ class SearchFit:
         By the Frisch-Waugh-Lovell theorem, the entering columns explain b' G⁻¹ b, where G is their Gram matrix and b
         their inner products with the target, once both are projected off the terms that stay.
         """
-        basis = self.basis
-        entering = list(dict.fromkeys(term for _, added in changes for term in added))
-        columns = basis.columns(entering)
-        ends = np.cumsum([0, *(width_of(term) for term in entering)]).tolist()
-        spans = {term: (ends[index], ends[index + 1]) for index, term in enumerate(entering)}
-        all_projections = columns @ basis.q.T
-        all_inner_products = columns @ self.residuals
         leaving = dict.fromkeys(dropped for dropped, _ in changes if dropped)
-        lost_directions = {dropped: basis.directions_lost_without(dropped) for dropped in leaving}
+        lost_directions = {dropped: self.basis.directions_lost_without(dropped) for dropped in leaving}
+        work = partial(self._gains_of_batch, lost_directions, self.residuals)
+        return list(chain.from_iterable(in_parallel(work, _batches(changes, self.sample.rows))))
 
+    def _gains_of_batch(
+        self, lost_directions: Mapping[tuple[SearchTerm, ...], Floats], residuals: Floats, changes: Sequence[TermChange]
+    ) -> list[float]:
+        columns = self.basis.columns(term for _, added in changes for term in added)
+        all_projections = columns @ self.basis.q.T
+        all_inner_products = columns @ residuals
+        left = 1 - np.vecdot(all_projections, all_projections)
+        each_alone = (all_inner_products**2 / np.where(left > _ALIAS_TOLERANCE, left, np.inf)).tolist()
         gains = []
+        end = 0
         for dropped, added in changes:
-            places: slice | list[int]
-            if len(added) == 1:
-                places = slice(*spans[added[0]])  # a slice spares a copy
-            else:
-                places = [place for term in added for place in range(*spans[term])]
+            places = slice(end, end := end + sum(map(width_of, added)))
+            if not dropped and end - places.start == 1:
+                gains.append(each_alone[places.start])
+                continue
             new = columns[places]
             projections = all_projections[places]
             inner_products = all_inner_products[places]
@@ -368,6 +373,20 @@ class SearchFit:
                 loss = float(lost_effects @ lost_effects)
             gains.append(_explained_squares(gram, inner_products) - loss)
         return gains
+
+
+def _batches(changes: Sequence[TermChange], rows: int) -> list[list[TermChange]]:
+    """Split the changes into runs whose entering columns fit into the processor's cache."""
+    batches: list[list[TermChange]] = []
+    cells = math.inf
+    for change in changes:
+        own_cells = rows * sum(map(width_of, change[1]))
+        if cells + own_cells > _BATCH_CELLS:
+            batches.append([])
+            cells = 0
+        batches[-1].append(change)
+        cells += own_cells
+    return batches
 
 
 def _explained_squares(gram: Floats, inner_products: Floats) -> float:

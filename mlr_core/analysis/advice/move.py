@@ -18,6 +18,8 @@ class Move(NamedTuple):
     @classmethod
     def adding(cls, term: SearchTerm, present: Collection[SearchTerm]) -> "Move":
         """Return the move that adds a term, after those of its lower-order terms that are not present."""
+        if len(term) == 1:
+            return cls(term, add=() if term in present else (term,))
         hierarchy = (part for order in range(1, len(term) + 1) for part in combinations(term, order))
         return cls(term, add=tuple(part for part in hierarchy if part not in present))
 

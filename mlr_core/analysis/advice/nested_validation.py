@@ -12,6 +12,7 @@ from mlr_core.analysis.advice.recipes import pool_for
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
 from mlr_core.base.errors import DataError, MlrError
+from mlr_core.base.parallel import one_blas_thread, side_by_side
 from mlr_core.base.public import Shown
 from mlr_core.base.values import Floats, numbers_of
 from mlr_core.data.capabilities import frame_for
@@ -93,6 +94,7 @@ def _gap(error: float, other_error: float, other: str) -> str:
     return f"{text.percent(abs(change))} {'less' if change < 0 else 'more'} than {other}"
 
 
+@one_blas_thread()
 def validate_search(plain: TermPool, model: Model) -> NestedValidation:
     """Set the prediction error of a search's model beside those of the plain model and boosted trees, on its folds."""
     table = plain.available_source
@@ -108,14 +110,17 @@ def validate_search(plain: TermPool, model: Model) -> NestedValidation:
     )
     family = model.family
     recipe = recipe.with_preparing(family=family.name, event=model.event.level if model.event else None)
-    fold_losses = []
-    for number in progress.each(np.unique(scored.fold).tolist(), "Trying the plain model and boosted trees"):
-        training, held_out = map(table.frame.take, folds.split(number - 1))
+
+    def losses_in(fold: int) -> Floats:
+        training, held_out = map(table.frame.take, folds.split(fold - 1))
         held_out = held_out[held_out.index.isin(scored.index)]
         fold_pool = pool_for(replace(table, frame=training, source_digest=table.digest), recipe)
         predicted = [_plain_predictions(fold_pool, held_out), _tree_predictions(fold_pool, held_out)]
-        fold_losses.append(family.loss(plain.design.target_values(held_out), np.array(predicted)))
-    losses = np.concatenate(fold_losses, axis=1)
+        return family.loss(plain.design.target_values(held_out), np.array(predicted))
+
+    numbers = np.unique(scored.fold).tolist()
+    by_fold = progress.each(side_by_side(losses_in, numbers), "Trying the plain model and boosted trees", len(numbers))
+    losses = np.concatenate(list(by_fold), axis=1)
     means = np.mean(losses, axis=1)
     plain_error, trees_error = family.error_of(means).tolist()
     cut_short = any(note.code == "not_proven" for note in searched.troubles)

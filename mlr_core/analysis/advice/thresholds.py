@@ -60,6 +60,7 @@ def roundest_between(low: float, high: float) -> float:
     return high
 
 
+@lru_cache(maxsize=4096)
 def _digits(value: float) -> int:
     """Return the number of significant digits in the shortest spelling of a number."""
     return len(Decimal(repr(value)).normalize().as_tuple().digits) if value else 0
@@ -70,19 +71,23 @@ def rounding_tolerance(rows: float) -> float:
     return min(max(_ROUNDING_COST_PER_ROW * rows, _MIN_ROUNDING_COST), _MAX_ROUNDING_COST)
 
 
-def _step_gains(sorted_values: Floats, residuals: Floats) -> Floats:
-    """Return what a step explains beyond a straight line, for each number of rows below it, from none to all."""
-    rows = len(sorted_values)
-    line = sorted_values - sorted_values.mean()
-    length = np.linalg.norm(line)
-    if length:
-        line /= length
-    detrended = residuals - residuals.mean() - line * (line @ residuals)
-    sums_below = np.cumsum(detrended)
-    rows_below = np.arange(1, rows + 1)
-    # This is the sum of squares of the step's indicator, once the intercept and the line are projected out.
-    indicator_squares = rows_below * (1 - rows_below / rows) - np.cumsum(line) ** 2
-    return np.append(0, sums_below**2 / np.maximum(indicator_squares, 0.5))
+class _Steps:
+    """The steps along some sorted values, one for each number of rows below it, from none to all."""
+
+    def __init__(self, sorted_values: Floats) -> None:
+        rows = len(sorted_values)
+        self._line = sorted_values - sorted_values.mean()
+        self._line /= np.linalg.norm(self._line) or 1
+        rows_below = np.arange(1, rows + 1)
+        # This is the sum of squares of the step's indicator, once the intercept and the line are projected out.
+        self._squares = np.maximum(rows_below * (1 - rows_below / rows) - self._line.cumsum() ** 2, 0.5)
+
+    def gains(self, residuals: Floats) -> Floats:
+        """Return what each step explains of the sorted residuals, beyond a straight line."""
+        detrended = residuals - residuals.sum() / len(residuals) - self._line * (self._line @ residuals)
+        gains = np.zeros(len(residuals) + 1)
+        gains[1:] = detrended.cumsum() ** 2 / self._squares
+        return gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +118,10 @@ class SortedColumn:
         rows = len(self.values)
         margin = max(FEWEST_LEVEL_ROWS, round(_STEP_MARGIN * math.sqrt(rows)))
         return self.cuts[(self.cuts >= margin) & (self.cuts <= rows - margin)]
+
+    @cached_property
+    def _steps(self) -> _Steps:
+        return _Steps(self.sorted)
 
     def _round_threshold(self, first_cut: int, last_cut: int) -> float:
         """Return the roundest threshold that splits the rows at one of the cuts in this range."""
@@ -150,13 +159,13 @@ class SortedColumn:
             return None
         residuals = residuals[self.order]
         if gate is None:
-            gains = _step_gains(self.sorted, residuals)[cuts]
+            gains = self._steps.gains(residuals)[cuts]
         else:
             flagged = gate[self.order]
             gains = np.zeros(len(cuts))
             for side in (flagged, ~flagged):
                 rows_below = np.cumsum(side)[cuts - 1]
-                gains += _step_gains(self.sorted[side], residuals[side])[rows_below]
+                gains += _Steps(self.sorted[side]).gains(residuals[side])[rows_below]
 
         # Neighbouring cuts within one variance of the best are as good, and a round threshold reads better.
         best = int(gains.argmax())
@@ -166,7 +175,7 @@ class SortedColumn:
         threshold = self._round_threshold(cuts[first], cuts[last])
         min_gain = gains[best] - rounding_tolerance(len(residuals)) * variance
         for rounder in self.rounder_thresholds(threshold):
-            if gains[np.searchsorted(cuts, np.searchsorted(self.sorted, rounder))] >= min_gain:
+            if gains[cuts.searchsorted(self.sorted.searchsorted(rounder))] >= min_gain:
                 return BestStep(float(gains[best]), rounder)
         return BestStep(float(gains[best]), threshold)
 
@@ -179,10 +188,10 @@ class SortedColumn:
 
     def _round_thresholds_near(self, threshold: float) -> Iterator[float]:
         cuts = self._inner_cuts
-        rows_below = np.searchsorted(self.sorted, threshold)
+        rows_below = int(self.sorted.searchsorted(threshold))
         for share in _ROUNDING_REACHES:
             reach = max(2, share * len(self.values))
-            first, last = np.searchsorted(cuts, [rows_below - reach, rows_below + reach])
+            first, last = cuts.searchsorted((math.ceil(rows_below - reach), math.ceil(rows_below + reach))).tolist()
             if first < last:
                 yield self._round_threshold(cuts[first], cuts[last - 1])
 
@@ -219,8 +228,10 @@ class SortedColumn:
         values = self.values
         quantile_ranges = np.add.outer(_KNOT_QUANTILES, [-_KNOT_QUANTILE_TOLERANCE, _KNOT_QUANTILE_TOLERANCE])
         value_ranges = self.sorted[(quantile_ranges * len(values)).astype(int)]
-        knots = dict.fromkeys(roundest_between(low, high) for low, high in value_ranges.tolist())
-        return [knot for knot in knots if min(np.sum(values < knot), np.sum(values > knot)) >= _MIN_ROWS_BEYOND_KNOT]
+        knots = np.array(list(dict.fromkeys(roundest_between(low, high) for low, high in value_ranges.tolist())))
+        rows_below = self.sorted.searchsorted(knots)
+        rows_above = len(values) - self.sorted.searchsorted(knots, side="right")
+        return list(knots[np.minimum(rows_below, rows_above) >= _MIN_ROWS_BEYOND_KNOT].tolist())
 
     @cached_property
     def _hinges(self) -> SingleFloats:

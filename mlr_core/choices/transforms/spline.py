@@ -8,15 +8,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlr_core.choices.transforms.base import Floats
+from mlr_core.base.values import Floats, sorted_quantiles
 
 MAX_DF = 20
 
 
 def knots_for(values: Floats, df: int) -> tuple[float, ...]:
     """The knots of a spline: the ends of the range and df − 1 quantiles (type 7) between. Knots that tie collapse."""
-    knots = np.quantile(values, np.linspace(0, 1, df + 1))
-    return tuple(knots[np.append(True, np.diff(knots) > 1e-9 * np.ptp(knots))].tolist())
+    knots = sorted_quantiles(np.sort(values), np.linspace(0, 1, df + 1))
+    return tuple(knots[np.append(True, knots[1:] - knots[:-1] > 1e-9 * (knots[-1] - knots[0]))].tolist())
 
 
 @lru_cache(maxsize=1024)
@@ -24,16 +24,24 @@ def pieces(knots: tuple[float, ...]) -> tuple[Floats, Floats]:
     """The spline as polynomials: where each piece starts, and its coefficients in the distance from there.
 
     The coefficients have the shape (4, pieces, columns), lowest power first. The first and the last piece are the
-    straight ends.
+    straight ends. The second derivatives at the inner knots solve the usual tridiagonal equations.
     """
-    from scipy.interpolate import CubicSpline  # slow to import, and most models have no curve
-
+    # SciPy's CubicSpline does the same, but takes longer to import than most commands take in all.
     heights = np.eye(len(knots))[:, 1:]
-    curve = CubicSpline(knots, heights, bc_type="natural")
-    between_knots = curve.c[::-1]
+    widths = np.diff(knots)[:, None]
+    chords = np.diff(heights, axis=0) / widths
+    curvatures = np.zeros_like(heights)
+    inner = widths[1:-1, 0]
+    equations = np.diag(2 * (widths[:-1] + widths[1:])[:, 0])
+    equations[:-1, 1:] += np.diag(inner)
+    equations[1:, :-1] += np.diag(inner)
+    curvatures[1:-1] = np.linalg.solve(equations, 6 * np.diff(chords, axis=0))
+    left, right = curvatures[:-1], curvatures[1:]
+    slopes = chords - widths * (2 * left + right) / 6
+    between_knots = np.array([heights[:-1], slopes, left / 2, (right - left) / (6 * widths)])
     straight_ends = np.zeros((2, 4, 1, len(knots) - 1))
     straight_ends[:, 0, 0] = heights[[0, -1]]
-    straight_ends[:, 1, 0] = curve([knots[0], knots[-1]], nu=1)
+    straight_ends[:, 1, 0] = slopes[0], chords[-1] + widths[-1] * left[-1] / 6
     before, after = straight_ends
     return np.array([knots[0], *knots]), np.concatenate([before, between_knots, after], axis=1)
 
@@ -43,5 +51,8 @@ def basis(values: Floats, knots: tuple[float, ...]) -> Floats:
     starts, polynomials = pieces(knots)
     piece = np.searchsorted(starts[1:], values, side="right")
     distance = values - starts[piece]
-    constant, linear, square, cube = (each.T.take(piece, axis=1) for each in polynomials)
-    return np.asarray(constant + distance * (linear + distance * (square + distance * cube)))
+    columns: Floats = polynomials[-1].T.take(piece, axis=1)
+    for coefficients in polynomials[-2::-1]:  # Horner's rule
+        columns *= distance
+        columns += coefficients.T.take(piece, axis=1)
+    return columns

@@ -4,14 +4,15 @@ Each column is regressed on all the others, which one row of the inverse covaria
 coefficient of −1 on its fellows and 0 on the rest. Each set found in this way is checked by adding up its columns.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Floats, numbers_of
 from mlr_core.choices.recipe import Frozen
 
 ROUNDED_TOTALS = (1.0, 100.0)
@@ -52,26 +53,35 @@ class Mixture(Frozen):
 
 def mixtures_in(rows: pd.DataFrame, inputs: Collection[str]) -> list[Mixture]:
     """The mixtures that any of the inputs are shares of. The other shares may be any numeric columns of the rows."""
-    numbers = rows.select_dtypes("number").astype(float)
-    numbers = numbers.loc[:, (numbers.min() >= 0) & (numbers.max() > numbers.min()) & np.isfinite(numbers.max())]
+    numbers = {str(name): numbers_of(cells) for name, cells in rows.items() if cells.dtype.kind in "iuf"}
+    numbers = {name: values for name, values in numbers.items() if _could_be_shares(values)}
     own = [name for name in numbers if name in inputs]
-    others = [name for name in numbers if name not in inputs and numbers[name].count() > len(rows) / 2]
+    others = [name for name in numbers if name not in inputs and np.isfinite(numbers[name]).sum() > len(rows) / 2]
     found: list[Mixture] = []
     # The inputs alone come first, since a small experiment has too few rows to sort out many columns.
     for names in (own, [*own, *others][:_MOST_COLUMNS]) if others else (own,):
-        for mixture in _mixtures(numbers[names].dropna()):
+        for mixture in _mixtures(names, np.array([numbers[name] for name in names]).T) if own else ():
             is_new = all(set(mixture.columns).isdisjoint(earlier.columns) for earlier in found)
             if is_new and not set(own).isdisjoint(mixture.columns):
                 found.append(mixture)
     return [mixture.among(inputs) for mixture in found]
 
 
-def _mixtures(numbers: pd.DataFrame) -> Iterator[Mixture]:
+def _could_be_shares(values: Floats) -> bool:
+    """Whether some numbers vary, and none is negative or infinite."""
+    return bool(0 <= np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=0) < np.inf)
+
+
+def _mixtures(names: Sequence[str], values: Floats) -> Iterator[Mixture]:
     """Each set of these columns that has a fixed total, perhaps several times."""
-    numbers = numbers.loc[:, numbers.max() > numbers.min()]
-    if len(numbers) < _FEWEST_ROWS or numbers.shape[1] < 2:
+    values = values[~np.isnan(values).any(axis=1)]
+    if len(values) < _FEWEST_ROWS:
         return
-    values = numbers.to_numpy()
+    varies = np.ptp(values, axis=0) > 0
+    names = list(compress(names, varies))
+    values = values[:, varies]
+    if len(names) < 2:
+        return
     with np.errstate(all="ignore"):
         deviations = values.std(axis=0)
         correlations = np.nan_to_num(np.corrcoef(values, rowvar=False))
@@ -79,7 +89,7 @@ def _mixtures(numbers: pd.DataFrame) -> Iterator[Mixture]:
         is_fellow = np.abs(precision / precision.diagonal()[:, None] - 1) < 0.5
     for members in is_fellow[is_fellow.sum(axis=1) > 1]:
         if (total := _fixed_total(values[:, members])) is not None:
-            yield Mixture(columns=tuple(numbers.columns[members]), total=total)
+            yield Mixture(columns=tuple(compress(names, members)), total=total)
 
 
 def _fixed_total(shares: Floats) -> float | None:

@@ -27,14 +27,18 @@ class Resampler:
         self._rows_by_unit = np.argsort(units.of_row, kind="stable")
         self._unit_sizes = np.bincount(units.of_row)
         self._unit_starts = np.cumsum(self._unit_sizes) - self._unit_sizes
+        self._is_row_by_row = np.array_equal(units.of_row, np.arange(units.count))
         self._block_length = math.ceil(units.count ** (1 / 3)) if units.order else 1
 
     def resample(self) -> Resample:
         """Draw whole units with replacement. A time order gets the circular block bootstrap."""
         count = self.units.count
         block_starts = self._random.integers(count, size=math.ceil(count / self._block_length))
-        blocks = block_starts[:, None] + np.arange(self._block_length)
-        drawn_units = blocks.ravel()[:count] % count
+        drawn_units = block_starts
+        if self._block_length > 1:
+            drawn_units = (block_starts[:, None] + np.arange(self._block_length)).ravel()[:count] % count
+        if self._is_row_by_row:
+            return Resample(drawn_units, np.arange(count))
 
         sizes = self._unit_sizes[drawn_units]
         draw_of = np.repeat(np.arange(count), sizes)
@@ -77,6 +81,8 @@ class Resampler:
             return self._shuffle_clusters(target)
         if self.units.order:
             return self._circular_shift(len(target))
+        if self._is_row_by_row:
+            return self._random.permutation(self.units.count)
         # Copies of a row stay copies: they all get the target of the same other row.
         first_rows = self._rows_by_unit[self._unit_starts]
         return np.asarray(first_rows[self._random.permutation(self.units.count)][self.units.of_row])

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from mlr_core.analysis.model import Model
 from mlr_core.base.errors import ChoiceError, LimitError
@@ -184,4 +185,6 @@ def _json_pieces(value: Any, indent: str = "\n") -> Iterator[str]:
 
 
 def _one_line(value: Any) -> str:
+    if isinstance(value, list) and value and isinstance(value[0], float):
+        return to_json(value).decode()  # far quicker on the many numbers of a factor
     return json.dumps(value, ensure_ascii=False, allow_nan=False, default=np.ndarray.tolist)

@@ -147,17 +147,23 @@ def _groupings(model: FitResult, rows: FittedRows) -> Iterator[_Grouping]:
             codes = _codes_if_grouped(sampled)
             if codes is None and (is_measured or sampled.dropna().is_unique):
                 continue
-            if codes is not None and is_measured and likeness_within(residuals[sample], codes).p > _MAX_P:
+            if codes is not None and is_measured and _likeness_of_amount(residuals[sample], codes, sampled).p > _MAX_P:
                 yield _Grouping(column, codes[:0], is_label, Likeness())
                 continue
         cells = cells.iloc[rows.at]
         codes = _codes_if_grouped(cells)
         if codes is None:
             continue
-        likeness = likeness_within(residuals, codes)
-        if likeness.p < _MAX_P and not is_label:
-            likeness = likeness_within(_less_any_trend(residuals, codes, int(cells.count())), codes)
+        likeness = likeness_within(residuals, codes) if is_label else _likeness_of_amount(residuals, codes, cells)
         yield _Grouping(column, codes, is_label, likeness)
+
+
+def _likeness_of_amount(residuals: Floats, groups: Positions, cells: pd.Series) -> Likeness:
+    """The likeness of the rows that have the same value of a measurement, beyond any trend along it."""
+    likeness = likeness_within(residuals, groups)
+    if likeness.p >= _MAX_P:
+        return likeness
+    return likeness_within(_less_any_trend(residuals, groups, int(cells.count())), groups)
 
 
 def _screening_sample(n: int) -> Positions | None:

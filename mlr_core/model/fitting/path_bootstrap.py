@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlr_core import progress
+from mlr_core.base.parallel import one_blas_thread, side_by_side
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.splitting.resampling import Resampler
 from mlr_core.model.fitting.rows import FittedRows
@@ -70,13 +71,14 @@ class PathBootstrap:
         width = len(self._rotation)
         upper = np.triu_indices(width)
         products = self._products_by_unit(resampler.units.of_row, resampler.units.count)
-        batch = max(_CELLS_IN_A_BATCH // max(resampler.units.count, width**2), 1)
-        factors = []
-        for start in progress.each(range(0, resamples, batch), "Resampling"):
-            counts = resampler.counts(min(batch, resamples - start))
-            gram = np.empty((len(counts), width, width))
-            gram[:, upper[0], upper[1]] = gram[:, upper[1], upper[0]] = counts @ products
-            factors.append(self._last_rows_of(gram))
+        places = np.empty((width, width), dtype=np.intp)
+        places[upper] = places.T[upper] = np.arange(len(upper[0]))
+        batch = max(_CELLS_IN_A_BATCH // max(products.shape), 1)
+        starts = range(0, resamples, batch)
+        draws = (resampler.counts(min(batch, resamples - start)) for start in starts)
+        batches = side_by_side(lambda counts: self._last_rows_of((counts @ products).take(places, axis=1)), draws)
+        with one_blas_thread():
+            factors = list(progress.each(batches, "Resampling", len(starts)))
         return _paths_of(np.concatenate(factors))
 
     def _products_by_unit(self, unit_of: Positions, units: int) -> Floats:
@@ -97,7 +99,7 @@ class PathBootstrap:
     def _last_rows_of(self, gram: Floats) -> Floats:
         """The last rows of R for each of these resamples that has paths."""
         k = self._covariates
-        gram += _RIDGE * np.eye(gram.shape[1])
+        np.einsum("rii->ri", gram)[:] += _RIDGE
         remainder = gram[:, k:, k:] - gram[:, k:, :k] @ np.linalg.solve(gram[:, :k, :k], gram[:, :k, k:])
         remainder = remainder[np.linalg.eigvalsh(remainder[:, :-1, :-1])[:, 0] > _LEAST_SPREAD]
         remainder[:, -1, -1] += 1  # no path depends on it, and a resample that fits exactly can then be factored

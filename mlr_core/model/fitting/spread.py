@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from mlr_core.base.values import Floats, Positions
+from mlr_core.base.values import Floats, Positions, sorted_quantiles
 from mlr_core.data.preparing import Coding, Design
 from mlr_core.data.preparing.encoding import coded_values
 from mlr_core.data.splitting import Splitter
@@ -157,11 +157,12 @@ def product_of(factors: Sequence[SpreadFactor], rows: FittedRows) -> Floats:
 
 def _knots_along(values: Floats) -> Floats:
     """A knot at each common value of a number that has few, or else at four quantiles."""
-    distinct, counts = np.unique(values, return_counts=True)
-    common = distinct[counts >= _FEWEST_IN_GROUP]
-    if len(distinct) <= _MOST_VALUES_AS_GROUPS and len(common):
-        return common
-    return np.unique(np.quantile(values, _KNOT_SHARES))
+    ordered = np.sort(values)
+    if np.count_nonzero(np.diff(ordered)) < _MOST_VALUES_AS_GROUPS:
+        distinct, counts = np.unique(ordered, return_counts=True)
+        if counts.max() >= _FEWEST_IN_GROUP:
+            return distinct[counts >= _FEWEST_IN_GROUP]
+    return np.unique(sorted_quantiles(ordered, _KNOT_SHARES))
 
 
 def group_codings(design: Design) -> list[Coding]:
