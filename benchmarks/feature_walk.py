@@ -15,7 +15,7 @@ _IDLE_FOR = """() => new Promise(done => {
         const busy = !document.querySelector('.stApp[data-test-script-state="notRunning"] h1')
             || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [role="progressbar"]')
         if (busy) since = performance.now()
-        performance.now() - since > 600 ? done((performance.now() - since) / 1000) : setTimeout(look, 10)
+        performance.now() - since > 350 ? done((performance.now() - since) / 1000) : setTimeout(look, 10)
     }
     look()
 })"""

@@ -140,7 +140,7 @@ def back_test(model: Model, horizon: int | None = None) -> BackTest:
         raise ChoiceError(f"A back-test looks at least one period ahead, not {horizon}.")
     splitter = Splitter.while_preparing(model.choices.preparing.but(cluster=None))
     rolling = splitter.rolling_origins(frame, tested, periods, horizon)
-    if replay.automatic and len(tested) * len(model.design.columns) > _MOST_CELLS_FOR_ALL_FOLDS:
+    if not replay.can_skip_preparing and len(tested) * len(model.design.columns) > _MOST_CELLS_FOR_ALL_FOLDS:
         rolling = replace(rolling, most_folds=_FEWER_FOLDS)
     factors = training_factors(replay, rolling.folds) if replay.can_skip_preparing else repeat(None)
     numbered = zip(range(rolling.folds.count), factors, strict=False)

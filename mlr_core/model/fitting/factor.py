@@ -228,7 +228,7 @@ def factor_of_rows(design: Design, block: pd.DataFrame, at: At, encoder: Encoder
     r = None
     with one_blas_thread():
         if rows > 2 * width and rows * width**2 > _HOUSEHOLDER_FLOPS:
-            r = _cholesky_if_safe(reduce(np.add, in_parallel(gram, starts)))
+            r = cholesky_if_safe(reduce(np.add, in_parallel(gram, starts)))
         if r is None:
             r = _merge_triangles(in_parallel(householder, starts))
     log_weights = 0.0 if weights is None else float(np.log(weights).sum())
@@ -248,7 +248,7 @@ def _merge_triangles(triangles: Iterable[Floats]) -> Floats:
     return reduce(lambda r, more: np.asarray(lapack.dtpqrt(len(r), min(len(r), 32), r, more)[0]), triangles)
 
 
-def _cholesky_if_safe(gram: Floats) -> Floats | None:
+def cholesky_if_safe(gram: Floats) -> Floats | None:
     """R from the cross-products, several times faster than by Householder; None if too few digits would be right."""
     if not np.isfinite(gram).all():
         return None

@@ -16,7 +16,7 @@ import numpy as np
 
 from mlr_core.base.values import Floats
 from mlr_core.model.fitting import newton
-from mlr_core.model.fitting.factor import Factor, triangularise
+from mlr_core.model.fitting.factor import Factor, cholesky_if_safe, triangularise
 from mlr_core.model.fitting.newton import ON_THE_BOUNDARY, Iterate, Problem, Sums
 from mlr_core.model.fitting.passes import Passes, Piece
 from mlr_core.model.fitting.solution import ROUNDING, Solution, solve_columns
@@ -209,13 +209,20 @@ def _margins(directions: Floats, earlier: Floats | None, piece: Piece) -> _Margi
 
 def _solve_without(direction: Floats, problem: Problem, least_squares: Solution) -> Solution:
     """Find which columns repeat others once the rows that a direction sets apart are gone, with any earlier ones."""
-    r = problem.rows.total(partial(_factor_without, direction, problem.separating), _merged)
+    r = cholesky_if_safe(problem.rows.total(partial(_gram_without, direction, problem.separating), np.add))
+    if r is None:
+        r = problem.rows.total(partial(_factor_without, direction, problem.separating), _merged)
     lengths = least_squares.column_lengths
     floors = _RANK_TOLERANCE * lengths + ROUNDING * np.abs(least_squares.shift) * least_squares.ones_norm
     matrix = np.pad(r, ((0, 1), (0, 1)))  # with a target of zeros
     shift = np.append(least_squares.shift, 0)
     whole = Factor(np.array([[least_squares.ones_norm]]), shift, least_squares.rows)
     return solve_columns(least_squares.asked, least_squares.columns, least_squares.owners, matrix, shift, floors, whole)
+
+
+def _gram_without(direction: Floats, earlier: Floats | None, piece: Piece) -> Floats:
+    stays = ~(is_separated(direction, piece) | is_separated(earlier, piece))
+    return piece.x.gram(np.where(stays, 1.0 if piece.weights is None else piece.weights, 0.0))
 
 
 def _factor_without(direction: Floats, earlier: Floats | None, piece: Piece) -> Floats:
@@ -261,7 +268,7 @@ def _without_separated(
     basis[kept] = overlap.r_inverse
     scale = np.zeros((len(kept), k))
     scale[:, kept] = overlap.r / least_squares.ones_norm
-    return replace(problem, scale=scale, basis=basis, separating=direction)
+    return replace(problem, scale=scale, basis=basis, separating=direction, well_conditioned=overlap.well_conditioned)
 
 
 def _at_the_limit(problem: Problem, least_squares: Solution, overlap: Solution, of_overlap: Maximum) -> Maximum:

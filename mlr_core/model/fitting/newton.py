@@ -97,6 +97,8 @@ class Problem:
     separating: Floats | None = None
     """A direction whose separated rows take no part."""
     tolerance: float = TOLERANCE
+    well_conditioned: bool = False
+    """Whether the columns' own sums keep enough digits to be turned into the basis afterwards, which is quicker."""
 
     @classmethod
     def of(cls, rows: Passes, least_squares: Solution) -> "Problem":
@@ -106,7 +108,11 @@ class Problem:
 
     def sums(self, slopes: Floats) -> Sums:
         """Make one pass at these slopes."""
-        return self.rows.total(partial(sums_at, slopes, self.basis, self.separating), Sums.plus)
+        basis = self.basis
+        if basis is None or not self.well_conditioned:
+            return self.rows.total(partial(sums_at, slopes, basis, self.separating), Sums.plus)
+        sums = self.rows.total(partial(sums_at, slopes, None, self.separating), Sums.plus)
+        return sums._replace(score=sums.score @ basis, information=basis.T @ sums.information @ basis)
 
     def in_columns(self, coordinates: Floats) -> Floats:
         """Turn a move along the basis into one of the slopes."""

@@ -1,6 +1,6 @@
 """Single changes that let a model of a series allow for time, for suggestions and for remedies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -52,16 +52,21 @@ class _Changes:
         self._model = model
         self._sample = sample = SeriesSample.of(model.pool)
         self._serials = _SERIALS[model.choices.preparing.serial]
+        self._aiccs: dict[SeriesSample, float] = {}
         columns = model.columns
         self._current = {
             name: Option(model.candidates[name].term, sample.encoded([columns[place] for place in places]))
             for name, places in model.places.items()
         }
 
-    def _gain(self, sample: SeriesSample, terms: list[Option], serial: str | None = None) -> float:
-        before = sample.score(list(self._current.values()), self._serials).aicc
-        after = sample.score(terms, _SERIALS[serial] if serial else self._serials).aicc
-        return (before - after - _MIN_GAIN) / sample.rows
+    def _gains(
+        self, sample: SeriesSample, terms: list[Option], candidates: Sequence[Option | None], serial: str | None
+    ) -> list[float]:
+        """The fall in AICc for each row, from the model to these terms with each candidate in turn."""
+        if sample not in self._aiccs:
+            self._aiccs[sample] = sample.score(list(self._current.values()), self._serials).aicc
+        scores = sample.scores(terms, candidates, _SERIALS[serial] if serial else self._serials)
+        return [(self._aiccs[sample] - score.aicc - _MIN_GAIN) / sample.rows for score in scores]
 
     def of_terms(self) -> Iterator[TimeChange]:
         sample = self._sample
@@ -93,12 +98,13 @@ class _Changes:
     ) -> TimeChange:
         sample = self._sample.where_known(alternatives)
         others = [option for name, option in self._current.items() if name != in_place_of]
-        gains = {option: self._gain(sample, [*others, option], serial) for option in alternatives}
+        gains = dict(zip(alternatives, self._gains(sample, others, alternatives, serial), strict=True))
         best = max(gains, key=gains.__getitem__)
         assert best.term is not None
         finding = best.finding.format(target=text.quoted(self._model.target.column))
         term = variable_formula(best.term.parts[0])
-        return TimeChange(best.label, f"{finding}.", term, self._with_term(best.term, in_place_of), gains[best])
+        recipe = self._with_term(best.term, in_place_of) if gains[best] > 0 else self._model.recipe
+        return TimeChange(best.label, f"{finding}.", term, recipe, gains[best])
 
     def _with_term(self, term: Term, in_place_of: str | None) -> Recipe:
         recipe = self._model.recipe
@@ -118,5 +124,5 @@ class _Changes:
         for kind, (label, why) in _SERIAL_WORDS.items():
             if kind != model.choices.preparing.serial and (kind == "ar1" or model.intercept):
                 cost = _FADING_COST / self._sample.rows if kind == "ar1" else 0.0
-                gain = self._gain(self._sample, list(self._current.values()), kind) - cost
+                gain = self._gains(self._sample, list(self._current.values()), [None], kind)[0] - cost
                 yield TimeChange(label, why, kind, model.recipe.with_preparing(serial=kind), gain)

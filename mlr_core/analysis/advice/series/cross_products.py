@@ -68,10 +68,9 @@ class CrossProducts:
             self._gram = _bordered(self._gram, products[:, :, :start], products[:, :, start:])
         return [place for block in blocks for place in self._places[id(block)][1]]
 
-    def _gram_of(self, held: Sequence[Floats], tried: Sequence[Floats], target: Floats) -> Floats:
+    def _gram_of(self, held: Sequence[Floats], tried: Sequence[Floats], target: Floats, recurring: bool) -> Floats:
         """The cross-products of the intercept and these arrays, in this order."""
-        # Under several filters a search tries the same few arrays again and again, so those are worth keeping too.
-        if len(self._serials) > 1 or not tried:
+        if recurring or not tried:
             order = np.array([0, *self._hold([*held, *tried, target])])
             return self._gram[:, order[:, None], order]
         *places, at_target = 0, *self._hold([*held, target])
@@ -81,10 +80,15 @@ class CrossProducts:
         gram = _bordered(self._gram[:, order[:, None], order], cross[:, :, order], columns @ columns.mT)
         return np.roll(gram, -1, axis=(1, 2))
 
-    def fits(self, held: Sequence[Floats], candidates: Sequence[Floats | None], target: Floats) -> Fits:
-        """Regress the target on an intercept, the held arrays and each candidate in turn."""
+    def fits(
+        self, held: Sequence[Floats], candidates: Sequence[Floats | None], target: Floats, recurring: bool
+    ) -> Fits:
+        """Regress the target on an intercept, the held arrays and each candidate in turn.
+
+        Candidates that are `recurring` are held too, which pays only for a few.
+        """
         widths = np.array([0 if each is None else each.shape[1] for each in candidates])
-        gram = self._gram_of(held, [each for each in candidates if each is not None], target)
+        gram = self._gram_of(held, [each for each in candidates if each is not None], target, recurring)
         lengths = np.sqrt(gram.diagonal(axis1=1, axis2=2)).clip(min=1e-150)
         lower = np.linalg.cholesky(gram / lengths[:, :, None] / lengths[:, None, :] + _RIDGE * np.eye(gram.shape[1]))
         lower *= lengths[:, :, None]

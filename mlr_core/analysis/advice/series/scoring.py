@@ -92,6 +92,8 @@ class SeriesSample:
     def where_known(self, options: Sequence[Option]) -> "SeriesSample":
         """The sample of the rows in which all these terms have a value, as a lag has not at the start."""
         is_known = np.all([np.isfinite(option.values).all(axis=1) for option in options], axis=0)
+        if is_known.all() and isinstance(self.kept, slice):
+            return self
         has_place = np.zeros(len(self.timeline), dtype=bool)
         has_place[self.at[is_known]] = True
         return replace(self, kept=np.flatnonzero(is_known), gaps=self.timeline.only(has_place).gaps, _products={})
@@ -136,15 +138,22 @@ class SeriesSample:
         return self.scores(options, [None], serials)[0]
 
     def scores(
-        self, options: Sequence[Option], candidates: Sequence[Option | None], serials: tuple[SerialErrors, ...]
+        self,
+        options: Sequence[Option],
+        candidates: Sequence[Option | None],
+        serials: tuple[SerialErrors, ...],
+        recurring: bool = False,
     ) -> list[Score]:
-        """The score of some terms together with each candidate in turn, where None adds nothing."""
+        """The score of some terms together with each candidate in turn, where None adds nothing.
+
+        `recurring` says that the same few candidates will be tried again.
+        """
         progress.pulse()
         if serials not in self._products:
             self._products[serials] = CrossProducts(serials, self.kept, self.gaps, self._root_weights)
         products = self._products[serials]
         tried = [None if each is None else each.values for each in candidates]
-        fits = products.fits([option.values for option in options], tried, self._target)
+        fits = products.fits([option.values for option in options], tried, self._target, recurring)
         n = self.rows
         restricted = (n - fits.widths[:, None]) * fits.log_rss + fits.log_determinant - 2 * products.log_scales
         cost = sum(option.cost for option in options)

@@ -58,7 +58,7 @@ class SeriesModel:
         others = self.terms
         serials = (self.score.serial,) if hold_errors else self.serials
         tried = (None, *candidates)
-        scores = dict(zip(tried, self.sample.scores(others, tried, serials), strict=True))
+        scores = dict(zip(tried, self.sample.scores(others, tried, serials, recurring=not hold_errors), strict=True))
         best = min(scores, key=lambda option: scores[option].aicc)
         if best is not None:
             self.chosen[slot] = best
