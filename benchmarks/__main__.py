@@ -3,6 +3,7 @@
 Each part runs first on the released commit, unless `--alone` is given.
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,9 @@ def main(words: list[str]) -> str | int:
         release = None if "--alone" in words else Path(folder)
         if release:
             released.export(release)
+        for root in filter(None, [release, released.ROOT]):  # as an installed package is
+            for package in ("mlr_core", "mlr_app"):
+                compileall.compile_dir(root / package, quiet=1)
         for part in parts or PARTS:
             try:
                 run(part, release)

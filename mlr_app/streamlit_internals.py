@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from streamlit import file_util, runtime
+from streamlit import delta_generator, file_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed as is_host_allowed
 
@@ -30,6 +30,8 @@ def serve(script: Path, *options: str) -> None:
     """Do what `streamlit run` does, in this process."""
     from streamlit.web import cli
 
+    # The first element would search every loaded module for a console, in order to advise `streamlit run`.
+    delta_generator._use_warning_has_been_displayed = True
     cli.main(["run", str(script), *options], prog_name="streamlit")
 
 

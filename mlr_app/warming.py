@@ -1,13 +1,15 @@
 """Load the library while the browser loads its scripts, and the later pages while the user chooses a file."""
 
-import gc
 import pkgutil
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
 _FIRST_PAGE_PATIENCE_SECONDS = 3
+_BROWSER_SECONDS = 0.5
+"""The browser still needs the server for so long, to fetch the scripts of the page that was sent."""
 
 _library_loading = threading.Lock()
 _first_page_drawn = threading.Event()
@@ -32,14 +34,13 @@ def drawing_a_page() -> Iterator[None]:
 
 def _load() -> None:
     try:
-        gc.disable()  # it would visit the lasting objects that imports make again and again
         import_module("mlr_app.frame")
         import_module("mlr_app.views.upload.loaded")
         import_module("mlr_core.project").Project()
     finally:
-        gc.enable()
         _library_loading.release()
     _first_page_drawn.wait(_FIRST_PAGE_PATIENCE_SECONDS)
+    time.sleep(_BROWSER_SECONDS)
     views = import_module("mlr_app.views")
     for module in pkgutil.walk_packages(views.__path__, f"{views.__name__}."):
         import_module(module.name)

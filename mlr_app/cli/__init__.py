@@ -31,7 +31,7 @@ from mlr_core.base.errors import MlrError
 # Exit codes.
 REFUSED = 2
 INTERRUPTED = 130
-_SECONDS_WITHOUT_COLLECTING = 1.0
+_OBJECTS_BETWEEN_COLLECTIONS = 30_000
 
 regress = cyclopts.App(
     name="regress",
@@ -59,11 +59,8 @@ for position, command in enumerate(_COMMANDS):
 
 def run() -> int:
     """The entry point of the installed command."""
-    # The first second goes on imports, whose lasting objects the collector would visit again and again.
-    gc.disable()
-    collecting = threading.Timer(_SECONDS_WITHOUT_COLLECTING, gc.enable)
-    collecting.daemon = True
-    collecting.start()
+    # Imports make many lasting objects, which the collector would visit again and again at its usual pace.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main()
     finally:

@@ -67,13 +67,14 @@ def _threads() -> int:
 def in_parallel(work: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
     """Apply a function to each item on threads. Results come in order, so their sum does not depend on the cores."""
     threads = min(len(items), _threads())
-    pool = ThreadPoolExecutor(max(threads, 1))
+    pool = ThreadPoolExecutor(threads) if threads > 1 else None
     try:
-        for result in pool.map(work, items) if threads > 1 else map(work, items):
+        for result in pool.map(work, items) if pool else map(work, items):
             progress.pulse()
             yield result
     finally:
-        pool.shutdown(cancel_futures=True)
+        if pool:
+            pool.shutdown(cancel_futures=True)
 
 
 def begun(work: Callable[[Item], T], items: Iterable[Item]) -> Generator[tuple[Item, Future[T]]]:

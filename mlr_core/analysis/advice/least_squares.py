@@ -89,7 +89,8 @@ class Basis:
 
         new = self.columns(terms[shared:])
         projections = new @ q.T
-        new -= projections @ q
+        if new.size and rank:  # new -= projections @ q, in place
+            new = blas.dgemm(-1.0, q.T, projections.T, 1.0, new.T, overwrite_c=True).T
         factor, independent = _cholesky_of_independent(new @ new.T)
         new_inverse = _triangular_inverse(factor)
         if not independent.all():

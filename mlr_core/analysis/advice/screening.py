@@ -4,14 +4,16 @@
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
-from mlr_core.analysis.advice.features import Feature
+from mlr_core.analysis.advice.features import Feature, SingleFloats
+from mlr_core.base.parallel import in_parallel
 from mlr_core.base.values import Floats, Positions
 from mlr_core.data.preparing.learning import FEWEST_LEVEL_ROWS
 
+_STRETCH_ROWS = 4_096
 _PENALTY_PER_COLUMN = 2
 """What each column of a product must explain, in residual variances, to count in its favour."""
 _MIN_PRODUCT_VARIANCE = 1e-3
@@ -53,10 +55,17 @@ def likely_pairs(residuals: Floats, features: Sequence[Feature]) -> Iterator[tup
     if len(varying) < 2:
         return
     rows = len(residuals)
-    columns = np.concatenate([feature.whitened for feature in varying])
-    squares = columns**2
-    sums_of_squares = squares @ squares.T - (columns @ columns.T) ** 2 / rows
-    inner_products = (columns * residuals.astype(np.float32)) @ columns.T
+    whitened = [feature.whitened for feature in varying]
+    single = residuals.astype(np.float32)
+
+    def products_from(start: int) -> SingleFloats:
+        columns = np.concatenate([each[:, start : start + _STRETCH_ROWS] for each in whitened])
+        squares = columns**2
+        weighted = columns * single[start : start + _STRETCH_ROWS]
+        return np.array([squares @ squares.T, columns @ columns.T, weighted @ columns.T])
+
+    of_squares, of_columns, inner_products = reduce(np.add, in_parallel(products_from, range(0, rows, _STRETCH_ROWS)))
+    sums_of_squares = of_squares - of_columns**2 / rows
     explained = inner_products**2 / np.maximum(sums_of_squares, _MIN_PRODUCT_VARIANCE * rows)
     column_scores = explained - _PENALTY_PER_COLUMN
 

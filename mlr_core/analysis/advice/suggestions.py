@@ -104,6 +104,8 @@ class Adviser:
         self.sample = SearchSample.of(model.pool.under(model.recipe))
         self._inputs = inputs_in(self.sample)
         terms = search_terms_of(self.sample, self._inputs, model.asked)
+        # A change to a term redoes the basis of all later ones, so the costly categories go first.
+        terms.sort(key=lambda term: not (len(term) == 1 and term[0].kind == "category"))
         intercept = model.intercept or bool(model.pool.spanning_category(model.terms))
         basis = Basis.empty(self.sample, intercept).with_terms(terms)
         self.fit = search_fit(basis, model.target.transform, model.design.bounds)

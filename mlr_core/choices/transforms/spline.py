@@ -24,24 +24,16 @@ def pieces(knots: tuple[float, ...]) -> tuple[Floats, Floats]:
     """The spline as polynomials: where each piece starts, and its coefficients in the distance from there.
 
     The coefficients have the shape (4, pieces, columns), lowest power first. The first and the last piece are the
-    straight ends. The second derivatives at the inner knots solve the usual tridiagonal equations.
+    straight ends.
     """
-    # SciPy's CubicSpline does the same, but takes longer to import than most commands take in all.
+    from scipy.interpolate import CubicSpline  # slow to import, and most models have no curve
+
     heights = np.eye(len(knots))[:, 1:]
-    widths = np.diff(knots)[:, None]
-    chords = np.diff(heights, axis=0) / widths
-    curvatures = np.zeros_like(heights)
-    inner = widths[1:-1, 0]
-    equations = np.diag(2 * (widths[:-1] + widths[1:])[:, 0])
-    equations[:-1, 1:] += np.diag(inner)
-    equations[1:, :-1] += np.diag(inner)
-    curvatures[1:-1] = np.linalg.solve(equations, 6 * np.diff(chords, axis=0))
-    left, right = curvatures[:-1], curvatures[1:]
-    slopes = chords - widths * (2 * left + right) / 6
-    between_knots = np.array([heights[:-1], slopes, left / 2, (right - left) / (6 * widths)])
+    curve = CubicSpline(knots, heights, bc_type="natural")
+    between_knots = curve.c[::-1]
     straight_ends = np.zeros((2, 4, 1, len(knots) - 1))
     straight_ends[:, 0, 0] = heights[[0, -1]]
-    straight_ends[:, 1, 0] = slopes[0], chords[-1] + widths[-1] * left[-1] / 6
+    straight_ends[:, 1, 0] = curve([knots[0], knots[-1]], nu=1)
     before, after = straight_ends
     return np.array([knots[0], *knots]), np.concatenate([before, between_knots, after], axis=1)
 

@@ -12,6 +12,7 @@ from mlr_core.base.parallel import one_blas_thread
 from mlr_core.base.public import Shown
 from mlr_core.data import capabilities
 from mlr_core.model.checks import collinearity, equal_variance, independence, linearity, normality, outliers
+from mlr_core.model.checks.groups import groupings_in
 from mlr_core.model.checks.influence import Influence
 from mlr_core.model.checks.result import SEVERITY, Check, Test
 from mlr_core.model.fitting import FitResult, FittedRows
@@ -117,13 +118,16 @@ def _check_residuals(fit: FitResult, rows: FittedRows) -> list[Check]:
     order = independence.order_in(rows, fit.choices.preparing.order)
     powers = linearity.fitted_powers(rows)
     previous = independence.lagged(rows, order)
-    with ThreadPoolExecutor(1) as executor:  # these two need only the residuals
+    with ThreadPoolExecutor(1) as executor:  # these need only the residuals
         variance_job = executor.submit(equal_variance.check, rows, fit.covariance)
         normality_job = executor.submit(normality.check, rows.weighted_residuals)
+        groupings_job = executor.submit(lambda: list(groupings_in(fit, rows)))
         projections = project(rows, np.column_stack([powers, previous]))
         rows.leverage = projections.leverage  # spares the rows another pass
         linearity_check = linearity.check(rows, projections, powers, projections.extras[:, :2])
-        independence_check = independence.check(fit, rows, order, previous, projections.extras[:, 2])
+        independence_check = independence.check(
+            fit, rows, order, previous, projections.extras[:, 2], groupings_job.result()
+        )
     return [
         _if_enough_rows(check, fit)
         for check in (linearity_check, variance_job.result(), normality_job.result(), independence_check)

@@ -8,7 +8,7 @@ coefficient grows by Moulton's factor 1 + ρ m, where m is the coefficient's `gr
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class Likeness(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Grouping:
+class Grouping:
     """A column that groups the rows, with the likeness of the residuals in its groups."""
 
     column: str
@@ -86,12 +86,13 @@ def is_named_as_group(name: str) -> bool:
     return is_named_as_unit(name) or bool(_PERIOD_NAME.search(text.words_of(name)))
 
 
-def alike_groups(model: FitResult, rows: FittedRows, serial_correlation: float) -> AlikeGroups | None:
+def alike_groups(
+    model: FitResult, rows: FittedRows, groupings: Sequence[Grouping], serial_correlation: float
+) -> AlikeGroups | None:
     """Find the column whose groups do most harm to the standard errors. The result is None if none does any.
 
     `serial_correlation` is that of neighbouring residuals, which can explain why the rows of one period are alike.
     """
-    groupings = list(_groupings(model, rows))
     declared = model.choices.preparing.clusters if model.covariance.kind == "cluster" else ()
     clusters = [grouping for grouping in groupings if grouping.column in declared]
     tries = len(groupings)
@@ -123,7 +124,7 @@ def group_means(rows: FittedRows, column: str) -> pd.DataFrame:
     return pd.DataFrame(groups).assign(beyond_chance=groups["mean"].abs() > chance_limit)
 
 
-def _groupings(model: FitResult, rows: FittedRows) -> Iterator[_Grouping]:
+def groupings_in(model: FitResult, rows: FittedRows) -> Iterator[Grouping]:
     """Each column that has enough groups.
 
     In a long table, a sample of the rows first rules out columns without repeats and measurements without likeness.
@@ -148,14 +149,14 @@ def _groupings(model: FitResult, rows: FittedRows) -> Iterator[_Grouping]:
             if codes is None and (is_measured or sampled.dropna().is_unique):
                 continue
             if codes is not None and is_measured and _likeness_of_amount(residuals[sample], codes, sampled).p > _MAX_P:
-                yield _Grouping(column, codes[:0], is_label, Likeness())
+                yield Grouping(column, codes[:0], is_label, Likeness())
                 continue
         cells = cells.iloc[rows.at]
         codes = _codes_if_grouped(cells)
         if codes is None:
             continue
         likeness = likeness_within(residuals, codes) if is_label else _likeness_of_amount(residuals, codes, cells)
-        yield _Grouping(column, codes, is_label, likeness)
+        yield Grouping(column, codes, is_label, likeness)
 
 
 def _likeness_of_amount(residuals: Floats, groups: Positions, cells: pd.Series) -> Likeness:
@@ -179,9 +180,11 @@ def _codes_if_grouped(cells: pd.Series) -> Positions | None:
     if cells.dtype.kind == "f":
         values = cells.to_numpy()
         ordered = np.sort(values)
-        if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(FEWEST_GROUPS, _CHANCE_TIES * len(values)):
+        is_tied = ordered[1:] == ordered[:-1]
+        if np.count_nonzero(is_tied) < max(FEWEST_GROUPS, _CHANCE_TIES * len(values)):
             return None
-        codes, _ = pd.factorize(values, sort=True)
+        codes = np.zeros(len(values), dtype=np.intp)
+        codes[np.argsort(values)[1:]] = np.cumsum(~is_tied)  # blanks sort last, and never tie
     else:
         codes, _ = codes_of(cells)
     blank = codes < 0
@@ -241,13 +244,13 @@ def _less_any_trend(residuals: Floats, groups: Positions, filled: int) -> Floats
     return np.asarray(residuals - np.append(trend, 0).take(groups, mode="clip"))
 
 
-def _cells_of(grouping: _Grouping, cluster: _Grouping) -> Positions:
+def _cells_of(grouping: Grouping, cluster: Grouping) -> Positions:
     """Number the sets of rows that share both a group and a cluster."""
     cells, _ = pd.factorize(grouping.codes * (int(cluster.codes.max()) + 1) + cluster.codes)
     return cells
 
 
-def _likeness_across(rows: FittedRows, grouping: _Grouping, cluster: _Grouping) -> Likeness:
+def _likeness_across(rows: FittedRows, grouping: Grouping, cluster: Grouping) -> Likeness:
     """The likeness among rows of one group that lie in different clusters, which clustered errors do not allow for."""
     cells = _cells_of(grouping, cluster)
     group_of_cell = np.empty(int(cells.max()) + 1, dtype=np.intp)
@@ -267,7 +270,7 @@ def _exposures(rows: FittedRows, groups: Positions) -> Floats:
 
 
 def _judge(
-    model: FitResult, rows: FittedRows, grouping: _Grouping, tries: int, clusters: list[_Grouping] | None = None
+    model: FitResult, rows: FittedRows, grouping: Grouping, tries: int, clusters: list[Grouping] | None = None
 ) -> AlikeGroups:
     """Grade a column by the error that would grow most, beyond what the model's `clusters` allow for already."""
     correlation, p = grouping.likeness

@@ -5,6 +5,7 @@ how far they would make the standard errors grow, which `groups` measures.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
@@ -13,7 +14,7 @@ from mlr_core.base import text
 from mlr_core.base.values import EVERY_ROW, At, Floats, labels_of
 from mlr_core.data import capabilities
 from mlr_core.data.splitting.order import repeats_in, time_order
-from mlr_core.model.checks.groups import AlikeGroups, alike_groups
+from mlr_core.model.checks.groups import AlikeGroups, Grouping, alike_groups
 from mlr_core.model.checks.result import SEVERITY, Check, Sizes, Test, Verdict, passed
 from mlr_core.model.fitting import FitResult, FittedRows
 
@@ -47,14 +48,16 @@ def autocorrelations(residuals: Floats, lags: int) -> Floats:
     return np.array([centred[lag:] @ centred[:-lag] / total for lag in range(1, lags + 1)])
 
 
-def check(model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats) -> Check:
+def check(
+    model: FitResult, rows: FittedRows, order: At, previous: Floats, projected: Floats, groupings: Sequence[Grouping]
+) -> Check:
     """Judge neighbours and groups, and report the finding that matters more.
 
     `previous` is the `lagged` residuals, and `projected` is Qᵀ times them.
     """
     serial = _between_neighbours(model, rows, order, previous, projected)
     r = float(autocorrelations(rows.weighted_residuals[order], 1)[0]) if serial.flagged else 0.0
-    alike = alike_groups(model, rows, r)
+    alike = alike_groups(model, rows, groupings, r)
     if alike is None:
         return serial
     serial_does_harm = serial.flagged and not serial.allowed_for

@@ -18,6 +18,11 @@ class HatBasis:
         """For each knot, the sum of the values times their weights on it."""
         return self._by_knot(values * (1 - self._upper_weight), values * self._upper_weight)
 
+    def at(self, heights: Floats) -> Floats:
+        """At each of the values, the broken line that has these heights at the knots."""
+        rises = np.diff(heights, append=heights[-1])
+        return np.asarray(heights[self._lower_knot] + self._upper_weight * rises[self._lower_knot])
+
     def fit(self, values: Floats, weights: Floats) -> Floats:
         """The heights at the knots of the broken line that fits these values best, by weighted least squares."""
         return np.linalg.lstsq(self._gram(weights), self.sums(values * weights))[0].astype(float)

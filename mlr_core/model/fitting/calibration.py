@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from mlr_core.base.values import Floats, Positions
+from mlr_core.base.values import Floats, Positions, sorted_quantiles
 from mlr_core.data.preparing import Coding
 from mlr_core.data.splitting import Splitter
 from mlr_core.model.fitting.broken_line import HatBasis
@@ -70,7 +70,7 @@ class Calibration:
         knots = _knots(fitted, np.ptp(rows.actual))
         hats = HatBasis(fitted, knots)
         centres = hats.fit(errors, scales**-2.0)
-        errors = (errors - np.interp(fitted, knots, centres)) / scales
+        errors = (errors - hats.at(centres)) / scales
         spreads = _spreads(hats, errors)
         if not spreads.all():
             return None
@@ -81,7 +81,7 @@ class Calibration:
             factors = _shared_with_prediction(search, factors, errors, fitted, knots)
             errors = errors / product_of(factors, rows)[usable]
             spreads = _spreads(hats, errors)
-        standardised = errors / np.interp(fitted, knots, spreads)
+        standardised = errors / hats.at(spreads)
         scores, quantiles = _quantile_table(standardised, (len(knots) + _KNOTS_PER_FACTOR * len(factors)) / n)
         return cls(knots, centres, spreads, scores, quantiles, tuple(factors))
 
@@ -141,7 +141,7 @@ def _shared_with_prediction(
     hats = HatBasis(fitted, knots)
     for _ in range(_BACKFITTING_TURNS):
         spreads = _spreads(hats, sizes / search.product_in_sample(factors))
-        factors = search.refitted(factors, sizes / np.interp(fitted, knots, spreads))
+        factors = search.refitted(factors, sizes / hats.at(spreads))
     return factors
 
 
@@ -149,7 +149,7 @@ def _knots(fitted: Floats, span: float) -> Floats:
     """Choose about ∛n knots with equally many rows between them, leaving the outermost rows beyond the end knots."""
     n = len(fitted)
     count = min(round(n ** (1 / 3)), _MOST_KNOTS)
-    knots = np.quantile(fitted, np.linspace(2 / n, 1 - 2 / n, count), method="nearest")
+    knots = np.sort(fitted)[np.rint(np.linspace(2 / n, 1 - 2 / n, count) * (n - 1)).astype(np.intp)]
     # Rows of one group differ in their last digits, which must not split them.
     return np.asarray(knots[np.append(True, np.diff(knots) > 1e-9 * span)])
 
@@ -161,7 +161,9 @@ def _quantile_table(errors: Floats, knots_per_row: float) -> tuple[Floats, Float
     """
     furthest = float(special.ndtri(len(errors) / (len(errors) + 1)))
     scores = np.linspace(-furthest, furthest, _QUANTILE_COUNT)
-    quantiles = np.quantile(errors, special.ndtr(scores), method="weibull") * (1 + _ROWS_PER_KNOT * knots_per_row)
+    # The i-th smallest of n errors has the share i / (n + 1) of new ones below it.
+    shares = np.clip((special.ndtr(scores) * (len(errors) + 1) - 1) / max(len(errors) - 1, 1), 0, 1)
+    quantiles = sorted_quantiles(np.sort(errors), shares) * (1 + _ROWS_PER_KNOT * knots_per_row)
     ends = quantiles[[0, -1]]
     ends += (ends - np.interp([1 - furthest, furthest - 1], scores, quantiles)) * (_FURTHEST_SCORE - furthest)
     return np.array([-_FURTHEST_SCORE, *scores, _FURTHEST_SCORE]), np.array([ends[0], *quantiles, ends[1]])

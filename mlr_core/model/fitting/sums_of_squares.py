@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mlr_core.base.values import Floats
 from mlr_core.model.fitting import covariance, inference
@@ -45,6 +46,8 @@ class EntryGains:
             roots = (solution.r @ solution.finite_slopes)[first_slope:]
             self._matrix[:, -1] = roots * np.sqrt(solution.explained) / (np.linalg.norm(roots) or 1.0)
         self._matrix[:, -1] /= np.sqrt(solution.explained + solution.rss)
+        self._gram = self._matrix.T @ self._matrix if solution.well_conditioned else None
+        """The cross-products, which give the gains several times faster where they keep enough digits."""
         self._places = list(solution.places.values())
 
     @property
@@ -55,6 +58,10 @@ class EntryGains:
     def in_order(self, order: Sequence[int]) -> Floats:
         """By term, its gain in R² when these terms enter in this order; zero for a term that is not among them."""
         columns = [place for term in order for place in self._places[term]]
-        squares = triangularise(self._matrix[:, [*columns, -1]])[:-1, -1] ** 2
+        if self._gram is None or not columns:
+            squares = triangularise(self._matrix[:, [*columns, -1]])[:-1, -1] ** 2
+        else:
+            lower, _ = lapack.dpotrf(self._gram.take(columns, 0).take(columns, 1).T, lower=True, overwrite_a=True)
+            squares = lapack.dtrtrs(lower, self._gram[columns, -1], lower=True)[0] ** 2
         owners = [term for term in order for _ in self._places[term]]
         return np.bincount(owners, squares, minlength=len(self._places)).astype(float)

@@ -12,6 +12,7 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
+from mlr_core.base.parallel import in_parallel
 from mlr_core.base.values import Floats, Positions, codes_of, labels_of
 from mlr_core.data.preparing.demeaning import demeaned
 from mlr_core.model.fitting.factor import triangularise
@@ -45,7 +46,8 @@ def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
     leverage = rows.own_leverage
     groups = np.arange(len(leverage)) if cluster is None else codes_of(rows.column(cluster))[0]
     heavy = np.flatnonzero(np.bincount(groups, leverage) >= _SUSPECT_SHARE)
-    suspects = [group for group in heavy if _largest_share(rows, np.flatnonzero(groups == group)) >= _SUSPECT_SHARE]
+    shares = in_parallel(lambda group: _largest_share(rows, np.flatnonzero(groups == group)), heavy.tolist())
+    suspects = [group for group, share in zip(heavy, shares, strict=True) if share >= _SUSPECT_SHARE]
     if not suspects:
         return []
     root_weights = np.ones(len(leverage)) if rows.root_weights is None else rows.root_weights
@@ -57,14 +59,14 @@ def unsupported_within(rows: FittedRows, cluster: str | None) -> list[Floats]:
         span = np.linalg.svd(basis[~rest], full_matrices=False)[2].T
         levels = [codes[rest] for codes in rows.levels]
         remainder = demeaned((basis @ span)[rest], levels, root_weights[rest] ** 2) * root_weights[rest, None]
-        shares, directions = np.linalg.eigh(remainder.T @ remainder)
-        unsupported += list((span @ directions).T[shares <= 1 - FULL_LEVERAGE])
+        left, directions = np.linalg.eigh(remainder.T @ remainder)
+        unsupported += list((span @ directions).T[left <= 1 - FULL_LEVERAGE])
     return unsupported
 
 
 def _largest_share(rows: FittedRows, members: Positions) -> float:
     """The largest share of any direction's sum of squares that lies in these rows."""
-    return float(np.linalg.norm(np.vstack([_at_most_square(basis) for _, basis in rows.basis(members)]), 2) ** 2)
+    return float(np.linalg.eigvalsh(reduce(np.add, (basis.T @ basis for _, basis in rows.basis(members))))[-1])
 
 
 def lone_rows(source: Source, rows_of: RowsOf, least: float = FULL_LEVERAGE) -> dict[int, Floats]:

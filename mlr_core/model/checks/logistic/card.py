@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlr_core.model.checks import collinearity, independence
+from mlr_core.model.checks.groups import groupings_in
 from mlr_core.model.checks.logistic import calibration, events, influence, linearity
 from mlr_core.model.checks.logistic.influence import LogisticInfluence
 from mlr_core.model.checks.logistic.score_tests import CurveTests
@@ -35,4 +36,5 @@ def _independence(fit: FitResult, rows: LogisticRows) -> Check:
     previous = independence.lagged(rows, order)
     weighted = (previous * rows.root_weights)[:, None]
     cross_products = np.sum([piece.cross(weighted[place])[:, 0] for place, piece in rows.pieces()], axis=0)
-    return independence.check(fit, rows, order, previous, rows.column_space.coordinates(cross_products))
+    projected = rows.column_space.coordinates(cross_products)
+    return independence.check(fit, rows, order, previous, projected, list(groupings_in(fit, rows)))
