@@ -3,7 +3,8 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mlr_core.base.parallel import in_parallel, one_ahead, one_blas_thread
+from mlr_core import progress
+from mlr_core.base.parallel import in_parallel, one_ahead, one_blas_thread, side_by_side
 
 
 def blas_threads():
@@ -47,3 +48,22 @@ def test_one_ahead_keeps_the_order_reads_no_further_and_passes_on_a_fault():
     with pytest.raises(ValueError, match="late"):
         list(items)
     assert list(one_ahead(iter([None, 0]))) == [None, 0] and list(one_ahead(iter([]))) == []
+
+
+def test_a_cancel_stops_the_jobs_that_run_side_by_side():
+    stopped = threading.Event()
+
+    def endless(_):
+        try:
+            while True:
+                progress.pulse()
+        finally:
+            stopped.set()
+
+    def cancel(*_):
+        raise progress.Cancelled
+
+    assert list(side_by_side(str, range(5))) == ["0", "1", "2", "3", "4"]
+    with progress.watched(cancel), pytest.raises(progress.Cancelled):
+        list(side_by_side(endless, range(3)))
+    assert stopped.is_set()

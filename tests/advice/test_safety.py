@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
-from mlr_core.analysis.advice.least_squares import Basis
+from mlr_core.analysis.advice.basis import Basis
 
 
 def normal_table(seed, rows, columns):

@@ -6,7 +6,7 @@ The words used in this package, in the order in which to read its modules:
 - A *feature* is one form of an input, such as its log, a spline or a step. A *term* is a product of features
   (`features`, `input_forms`, `thresholds`).
 - A *scale* is a transform of the target. A *fit* is least squares of the target, on one scale, on some terms
-  (`least_squares`).
+  (`basis`, `least_squares`).
 - A *move* adds, drops or replaces terms (`move`, `moves`, `interactions`, `products`). Its *gain* is the fall in
   squared error, and its *net gain* is that less a penalty for having been picked from many (`ranking`) and for an
   unlikely shape (`shapes`).

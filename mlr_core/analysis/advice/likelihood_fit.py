@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, special
 
+from mlr_core.analysis.advice.basis import Basis
 from mlr_core.analysis.advice.features import SearchTerm
-from mlr_core.analysis.advice.least_squares import TINY, Basis, SearchFit
+from mlr_core.analysis.advice.least_squares import TINY, SearchFit
 from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.sample import SearchSample
 from mlr_core.base.values import Floats

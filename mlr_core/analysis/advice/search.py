@@ -15,11 +15,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from mlr_core.analysis.advice.basis import Basis
 from mlr_core.analysis.advice.features import SearchTerm
 from mlr_core.analysis.advice.floor import floor_terms
 from mlr_core.analysis.advice.greedy import GreedySearch, with_round_thresholds, with_simpler_shapes
 from mlr_core.analysis.advice.input_forms import InputForms
-from mlr_core.analysis.advice.least_squares import Basis, SearchFit
+from mlr_core.analysis.advice.least_squares import SearchFit
 from mlr_core.analysis.advice.likelihood_fit import LikelihoodFit, search_fit
 from mlr_core.analysis.advice.ranking import Ranking, advantage
 from mlr_core.analysis.advice.safeguards import plain_fit_if_better, without_chance_findings

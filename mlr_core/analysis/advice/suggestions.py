@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from mlr_core import progress
 from mlr_core.analysis.advice import wording
+from mlr_core.analysis.advice.basis import Basis
 from mlr_core.analysis.advice.features import FeatureKind
 from mlr_core.analysis.advice.input_forms import inputs_in
 from mlr_core.analysis.advice.leaks import find_leaks
-from mlr_core.analysis.advice.least_squares import Basis
 from mlr_core.analysis.advice.likelihood_fit import search_fit
 from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.moves import MoveGenerator

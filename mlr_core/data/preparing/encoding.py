@@ -15,7 +15,7 @@ from mlr_core.data.preparing.coded import CodedRows
 from mlr_core.data.preparing.design import Coding, Design, DesignColumn
 from mlr_core.data.preparing.plan import ColumnPart, Plan
 
-_PIECE_CELLS = 400_000
+_PIECE_CELLS = 800_000
 _FEWEST_PIECE_ROWS = 2_000
 _NO_ROWS = np.empty(0, dtype=np.intp)
 Values = npt.NDArray[Any]

@@ -12,12 +12,12 @@ import pandas as pd
 from mlr_core.base.values import At, Flags, Floats, Labels
 
 K = TypeVar("K")
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS = 40_000
 _FEWEST_ROWS_TO_BRACKET = 40_000
 _LEAST_STEP = 16
 _BRACKET_DEVIATIONS = 3.3
 _NO_ENDS = {math.inf, -math.inf}
-_CACHE_ROWS = 65_536
+_CACHE_ROWS = 262_144
 
 
 @dataclass(frozen=True)

@@ -250,7 +250,7 @@ def _merge_triangles(triangles: Iterable[Floats]) -> Floats:
 
 def cholesky_if_safe(gram: Floats) -> Floats | None:
     """R from the cross-products, several times faster than by Householder; None if too few digits would be right."""
-    if not np.isfinite(gram).all():
+    if not (np.isfinite(gram).all() and gram.any()):
         return None
     # A level that this block lacks is a column of zeros, and its factor is zeros too.
     present = np.flatnonzero(np.diag(gram))

@@ -114,8 +114,10 @@ class Mover:
     @property
     def _has_shape(self) -> bool:
         """Whether the way between two values is worth telling. A category that follows would make jumps of its own."""
-        followers = (self.inputs[name] for name in self.points.followers_at(self.source, self.source.low))
-        return bends(self.inputs, self.source) and not any(each.levels or each.two_valued for each in followers)
+        followers = [self.inputs[name] for name in self.points.followers_at(self.source, self.source.low)]
+        if self.source.two_valued or any(each.levels or each.two_valued for each in followers):
+            return False
+        return bool(followers) or bends(self.inputs, self.source)
 
     def _is_own(self, jump: Leg) -> bool:
         """Whether a jump comes from the input itself, rather than from one that follows it."""
