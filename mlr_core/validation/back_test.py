@@ -1,6 +1,5 @@
 """The rolling back-test: the later half of a series is forecast block by block, each from the periods before it."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import repeat
@@ -18,7 +17,7 @@ from mlr_core.base.public import Shown
 from mlr_core.base.values import Positions, labels_of, numbers_of
 from mlr_core.data.preparing.series_design import SeriesDesign
 from mlr_core.data.series import Calendar, Timeline
-from mlr_core.data.series.timeline import NO_ROW, taken
+from mlr_core.data.series.timeline import NO_ROW, in_some_series, taken
 from mlr_core.data.splitting import Splitter
 from mlr_core.data.splitting.rolling import RollingOrigins
 from mlr_core.model.fitting import Factor
@@ -171,9 +170,7 @@ def _rows_to_test(replay: Replay, timeline: Timeline) -> Positions:
     """The eligible rows or, if the automatic search must be repeated on very many, those of evenly spread series."""
     if not replay.automatic:
         return replay.eligible
-    series = timeline.series[replay.eligible]
-    step = math.ceil(len(series) / _MOST_ROWS_TO_SEARCH)
-    return replay.eligible[np.isin(series, np.unique(series)[::step])]
+    return replay.eligible[in_some_series(timeline.series[replay.eligible], _MOST_ROWS_TO_SEARCH)]
 
 
 def _run(

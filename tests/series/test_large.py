@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mlr_core as mlr
+from mlr_core.analysis.advice import suggestions
 from mlr_core.analysis.advice.series.cross_products import CrossProducts
 from mlr_core.data.preparing import rates
 from mlr_core.data.series import SerialErrors
@@ -64,3 +65,13 @@ def test_a_large_automatic_model_is_back_tested_on_some_series_and_says_so(monke
     assert result.out_of_sample.folds.count == 3
     assert "of some of the series" in result.method
     assert result.rmse < result.naive_rmse / 3
+
+
+def test_suggestions_are_measured_on_some_of_many_series(monkeypatch):
+    options = {"series": "store", "reference": {"store": "store 01"}, "exclude_rows": [3, 70]}
+    study = mlr.Study(stores(), formula="sales ~ tv + store", **options)
+    on_all = {each.label: each for each in study.suggest()}["Add a trend"]
+    monkeypatch.setattr(suggestions, "MAX_ROWS", 250)
+    on_some = {each.label: each for each in study.with_recipe(study.recipe).suggest()}["Add a trend"]
+    assert on_some.recipe == on_all.recipe
+    assert 0 < abs(on_some.before / on_all.before - 1) < 0.2

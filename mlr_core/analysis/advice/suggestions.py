@@ -16,7 +16,7 @@ from mlr_core.analysis.advice.move import Move
 from mlr_core.analysis.advice.moves import MoveGenerator
 from mlr_core.analysis.advice.ranking import Ranking, advantage
 from mlr_core.analysis.advice.recipes import changed_recipe, pool_for, search_terms_of
-from mlr_core.analysis.advice.sample import SearchSample
+from mlr_core.analysis.advice.sample import MAX_ROWS, SearchSample
 from mlr_core.analysis.advice.series.changes import time_changes
 from mlr_core.analysis.model import Model
 from mlr_core.base import text
@@ -26,6 +26,8 @@ from mlr_core.base.public import Public
 from mlr_core.choices.recipe import Recipe, Variable
 from mlr_core.choices.recipe.shaping import columns_behind
 from mlr_core.data.preparing.formula import variable_formula
+from mlr_core.data.series.timeline import in_some_series
+from mlr_core.data.splitting import without_references
 from mlr_core.model.fitting.splits import splitter_for
 from mlr_core.reading import Table
 
@@ -160,18 +162,24 @@ class Adviser:
                 changed = self._refitted(suggestion.recipe)
                 after = changed.prediction_error.figure
                 # Under another splitter, as with a new trend, the two errors would not compare.
-                if changed.splitter != current.splitter and not current.design.series:
+                if not current.design.series and changed.splitter != current.splitter:
                     after = before * suggestion.after / suggestion.before
                 if after < before * (1 - _MIN_ERROR_REDUCTION):
                     measured.append(replace(suggestion, before=before, after=after))
         return sorted(measured, key=lambda suggestion: suggestion.after)
 
     def _refitted(self, recipe: Recipe) -> Model:
-        """Fit a recipe's terms, as they stand, to the sampled rows."""
+        """Fit a recipe's terms, as they stand, to the sampled rows, or to some of many series."""
         sample = self.sample
         table = sample.prepared.source
         assert isinstance(table, Table)
-        if sample.rows < sample.prepared.counts.used and not sample.design.series:
+        series = sample.design.series
+        if series and series.column and len(sample.frame) > MAX_ROWS:
+            frame = sample.frame[in_some_series(series.timeline(sample.frame).series, MAX_ROWS)]
+            table = replace(table, frame=frame, source_digest=table.digest)
+            excluded = tuple(row for row in recipe.preparing.excluded_rows if row in frame.index)
+            recipe = without_references(recipe).with_preparing(excluded_rows=excluded)
+        elif sample.rows < sample.prepared.counts.used and not series:
             table = replace(table, frame=sample.frame.take(sample.positions), source_digest=table.digest)
             recipe = recipe.with_preparing(test_size=None, excluded_rows=(), where=None)
         pool = pool_for(table, recipe.with_modelling(search=None)).with_rates_for()

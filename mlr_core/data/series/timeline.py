@@ -97,6 +97,11 @@ class Timeline:
         return carried
 
 
+def in_some_series(series: Positions, most_rows: int) -> Flags:
+    """Flag the rows of evenly spread series that have about so many rows together, given each row's series."""
+    return np.isin(series, np.unique(series)[:: -(-len(series) // most_rows)])
+
+
 def running_totals(values: Floats, kept: Floats) -> Floats:
     """Solve sₜ = valuesₜ + keptₜ sₜ₋₁ down each column. That is a banded triangular system, so LAPACK does it."""
     if not values.size:
