@@ -60,6 +60,7 @@ def python_jobs(path: Path) -> dict[str, Callable[[], object]]:
         "Lasso": lambda: study().select("lasso").model,
         "Suggestions": lambda: study().suggest(),
         "Automatic model": lambda: study().select("auto").model,
+        "Automatic model with its error": lambda: study().select("auto").model.prediction_error,
         "Validate a search": lambda: mlr.validate((each := study()).with_recipe(each.select("backward").recipe)),
         "Compare models": lambda: mlr.compare({"Few": study().fit(["x0"]), "All": fit()}).table,
         "Adjusted means": lambda: fit().means("shop").differences,

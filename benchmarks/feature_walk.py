@@ -13,7 +13,8 @@ _IDLE_FOR = """() => new Promise(done => {
     let since = performance.now()
     const look = () => {
         const busy = !document.querySelector('.stApp[data-test-script-state="notRunning"] h1')
-            || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"], [role="progressbar"]')
+            || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+            || [...document.querySelectorAll('progress, [role="progressbar"]')].some(bar => bar.checkVisibility())
         if (busy) since = performance.now()
         performance.now() - since > 350 ? done((performance.now() - since) / 1000) : setTimeout(look, 10)
     }
@@ -125,7 +126,9 @@ def _reporting(walker: Walker) -> Timings:
     walker.click("Compare groups", "tab")
     yield "Gap", walker.choose("Question", "Explain a gap")
     walker.click("Mediation", "tab")
-    yield "Mediation", walker.choose("Mediators", "x2")
+    seconds = walker.choose("Mediators", "x2")
+    if walker.tab.main.locator(".st-key-mediation_chart").count():  # a wide model is refused
+        yield "Mediation", seconds
 
 
 def _searching(walker: Walker) -> Timings:

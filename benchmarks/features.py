@@ -52,7 +52,11 @@ FACES = {"python": in_python, "command": on_the_command_line, "app": in_the_app}
 
 
 def _target(job: str, shape: str) -> float | None:
-    return None if shape == "small" else {"Automatic model": 15, "Validate a search": 10}.get(job)
+    return (
+        None
+        if shape == "small"
+        else {"Automatic model": 15, "Automatic model with its error": 15, "Validate a search": 10}.get(job)
+    )
 
 
 def main(asked: set[str]) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from mlr_core.base.values import Floats
+from mlr_core.base.values import Flags, Floats
 from mlr_core.data.preparing import Input
 from mlr_core.model.fitting.coverage import Tie, Value
 from mlr_core.questions.input_sample import MIN_FREE_SHARE, NO_SHARE, Held, InputSample, is_grouping
@@ -199,8 +199,13 @@ def _tie_of_groups(sample: InputSample, source: Input, earlier: Sequence[Input],
         groups = {level: at for level, at in groups.items() if distance[level] <= second_nearest}
     if len(groups) < 2 or not (followers or given):
         return None
-    moves = {
-        other.name: tuple(float(np.median(sample.values[other.name][at])) for at in groups.values())
-        for other in followers
-    }
+    moves = {other.name: tuple(_usual_in(sample, other, at) for at in groups.values()) for other in followers}
     return Tie(values=tuple(groups), given=tuple(number.name for number in given), followers=moves)
+
+
+def _usual_in(sample: InputSample, number: Input, group: Flags) -> float:
+    """A number's median in a group. It is rounded so as not to be one row's, unless the whole group has that value."""
+    values = sample.values[number.name]
+    median = float(np.median(values[group]))
+    is_shared = group.sum() > 1 and not np.ptp(values[group])
+    return median if is_shared else short_value(number, median, float(np.ptp(values)), 3)

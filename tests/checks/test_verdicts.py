@@ -188,3 +188,13 @@ def test_a_spread_along_a_curve_is_told_by_the_number_behind_it():
     frame = sample(lambda d: d.e * np.exp(d.z))
     check = Study(frame, formula="y ~ x + ns(z, 3)").model.report_card["equal_variance"]
     assert (check.verdict, check.terms) == ("fail", ("ns(z, 3)",)) and "where “z” is high" in check.message
+
+
+def test_a_written_out_product_overlaps_its_parts_by_design_but_only_beside_them():
+    rows = sample().assign(z=lambda rows: rows.z + 100)
+
+    def verdict(formula):
+        return report_card(Study(rows, formula=formula).fit())["collinearity"].verdict
+
+    assert verdict("y ~ x + z + I(x * z)") == verdict("y ~ x * z") == "ok"
+    assert verdict("y ~ x + I(x * z)") == "fail"

@@ -238,3 +238,9 @@ def test_a_rerun_matches_names_as_scoring_does(model):
 )
 def test_the_suggested_target_is_never_one_that_would_be_refused(name, last, suggested):
     assert likely_target(mlr.read(pd.DataFrame({"x": X, name: last}).to_csv(index=False).encode())) == suggested
+
+
+@pytest.mark.parametrize(("marks", "suggested"), [(np.arange(60) >= 50, None), (np.arange(60) % 7 == 0, "mark")])
+def test_a_mark_that_changes_once_in_time_is_not_suggested_as_the_target(marks, suggested):
+    rows = pd.DataFrame({"month": pd.date_range("2000", periods=60, freq="MS"), "x": np.sin(np.arange(60))})
+    assert likely_target(mlr.read(rows.assign(mark=marks * 1))) == suggested

@@ -166,3 +166,9 @@ def test_a_calculation_keeps_its_brackets_in_the_equation():
     assert any(words.startswith("price = ") and "× (area + age) " in words for words in written)
     assert "area + age" in written
     assert " ".join(written).count("It cannot be told apart from “others”") == 1
+
+
+def test_a_report_names_the_columns_that_were_not_tried_for_their_blanks():
+    rows = houses()[["area", "age", "price"]].assign(age=lambda rows: rows.age.mask(rows.index % 2 == 0))
+    document = mlr.Report(mlr.Study(rows, target="price")).document
+    assert "Not tried, for having too many blanks: “age”." in [words for words, _ in texts(document)]

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from mlr_core import progress
 from mlr_core.analysis.advice.basis import Basis
 from mlr_core.analysis.advice.features import SearchTerm
 from mlr_core.analysis.advice.floor import floor_terms
@@ -78,6 +79,7 @@ def _terms_of_a_line(
 
     Least squares weighs every row alike, so it sees sharp rules among rows that a logistic fit has all but settled.
     """
+    progress.report(0, "Looking for terms to start from")
     line = SearchFit(start, None)
     *_, last = line, *GreedySearch(line, inputs, locked, should_stop).rounds()
     return last.terms

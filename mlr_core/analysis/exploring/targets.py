@@ -7,7 +7,7 @@ import numpy as np
 from mlr_core.analysis.exploring.columns import level_counts
 from mlr_core.base import text
 from mlr_core.base.errors import MlrError
-from mlr_core.base.values import numbers_of
+from mlr_core.base.values import codes_of, numbers_of
 from mlr_core.choices.recipe import Preparing
 from mlr_core.data.preparing import prepare
 from mlr_core.data.preparing.survey import is_identifier
@@ -40,9 +40,20 @@ def _plain_name(column: str) -> str:
 def _is_plausible(table: Table, name: str) -> bool:
     """Whether a column is of a kind that its name or its place suggests as a target."""
     kind = table.kinds[name]
+    if _marks_an_era(table, name):
+        return False
     if kind == "number" and (name == table.frame.columns[-1] or _plain_name(name) in _USUAL_TARGETS):
         return True
     return kind in ("number", "category") and table.frame[name].nunique() == 2
+
+
+def _marks_an_era(table: Table, name: str) -> bool:
+    """Whether a column changes just once in rows that are in date order, as a mark for a new law does."""
+    dates = (table.frame[column] for column, kind in table.kinds.items() if kind == "date")
+    if not any(each.is_monotonic_increasing or each.is_monotonic_decreasing for each in dates):
+        return False
+    codes, _ = codes_of(table.frame[name].dropna())
+    return bool(np.count_nonzero(np.diff(codes)) == 1)
 
 
 def levels_of(table: Table, choices: Preparing) -> dict[str, int]:

@@ -18,6 +18,7 @@ from mlr_core.data.series.recognising import calendars_of_terms
 from mlr_core.reading import Source
 
 BY_CHOICE = "set aside by choice"
+FOR_BLANKS = "its blanks would cost"
 _BEARABLE_LOSS_SHARE = 0.1
 _BEARABLE_LOSS_ROWS = 20
 
@@ -118,7 +119,7 @@ def set_aside(
         if survey.rows_lost(costly) <= bearable:
             break
         costly.remove(name)
-        reasons[name] = f"its blanks would cost {text.count(cost[name], 'row')}; fill them to use it"
+        reasons[name] = f"{FOR_BLANKS} {text.count(cost[name], 'row')}; fill them to use it"
     return {name: reasons[name] for name in kinds if name in reasons}
 
 

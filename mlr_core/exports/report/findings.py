@@ -15,6 +15,7 @@ from mlr_core.base import text
 from mlr_core.base.errors import MlrError
 from mlr_core.base.notes import Note
 from mlr_core.data import capabilities
+from mlr_core.data.preparing.candidates import FOR_BLANKS
 from mlr_core.exports.items import Context, Item
 from mlr_core.exports.report.compared_models import ModelComparison
 from mlr_core.model.printing import naming
@@ -137,7 +138,7 @@ class ReportFindings:
 
     @property
     def preparation(self) -> list[str]:
-        """Sentences on what was done to the model's own columns: filled blanks, pooled levels and ranks."""
+        """Sentences on what was done to the columns: filled blanks, too many blanks, pooled levels and ranks."""
         design = self.model.own_design
         notes = []
         for source in design.inputs:
@@ -150,6 +151,9 @@ class ReportFindings:
                 else:
                     value = text.number(text.of_column(source.fill, source.column, source.low, source.high), 6)
                 notes.append(f"{text.count(blanks, 'blank')} in {text.quoted(source.column)} filled with {value}.")
+        prepared = self.model.prepared
+        if prepared and (untried := [name for name, why in prepared.set_aside.items() if why.startswith(FOR_BLANKS)]):
+            notes.append(f"Not tried, for having too many blanks: {text.names(untried)}.")
         return [*map(self.labelled, notes), *self.recoding]
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from mlr_core.choices.expressions import Call
 from mlr_core.model.fitting.dependencies import Dependencies
 from mlr_core.model.fitting.inflation import vif_per_column
 from mlr_core.model.fitting.solution import Solution
@@ -33,6 +34,7 @@ class Overlap:
     def of(cls, solver: Solver, asked: Iterable[str]) -> "Overlap":
         """The overlap among those of the `asked` terms that are neither powers nor interactions."""
         simple = [name for name in asked if not solver.candidates[name].needs]
+        simple = [name for name in simple if not _is_written_out_product(solver, name, simple)]
         # The target's past holds all that the other terms explain of it, so it too overlaps them by design.
         own_past = set(solver.design.target_lags)
         simple = [name for name in simple if own_past.isdisjoint(solver.candidates[name].term.columns)]
@@ -67,3 +69,13 @@ class Overlap:
         closeness = {other: partial[other_places].max() for other, other_places in places.items() if other != name}
         ranked = sorted(closeness, key=lambda other: -closeness[other])[:_MOST_PARTNERS]
         return ranked[:1] + [other for other in ranked[1:] if closeness[other] >= _MIN_PARTIAL_CORRELATION]
+
+
+def _is_written_out_product(solver: Solver, name: str, terms: Iterable[str]) -> bool:
+    """Whether a term such as I(a * b) is an interaction in all but name, as its columns have terms of their own."""
+    variable, *others = solver.candidates[name].term.parts
+    if others or not (isinstance(variable.calculation, Call) and variable.calculation.function == "*"):
+        return False
+    columns = set(solver.design.raw_columns(variable.column))
+    alone = {solver.candidates[other].term.columns[0] for other in terms}
+    return len(columns) > 1 and columns <= alone
