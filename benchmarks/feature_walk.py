@@ -9,14 +9,14 @@ from benchmarks.feature_jobs import Timings, beside
 from tests.browser.harness import Tab, chromium, serve
 
 # A locator looks only every half second, so the page itself says for how many seconds it has been idle.
-_IDLE_FOR = """() => new Promise(done => {
+_IDLE_FOR = """quiet => new Promise(done => {
     let since = performance.now()
     const look = () => {
         const busy = !document.querySelector('.stApp[data-test-script-state="notRunning"] h1')
             || document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
             || [...document.querySelectorAll('progress, [role="progressbar"]')].some(bar => bar.checkVisibility())
         if (busy) since = performance.now()
-        performance.now() - since > 350 ? done((performance.now() - since) / 1000) : setTimeout(look, 10)
+        performance.now() - since > quiet ? done((performance.now() - since) / 1000) : setTimeout(look, 10)
     }
     look()
 })"""
@@ -28,10 +28,10 @@ class Walker:
     def __init__(self, tab: Tab) -> None:
         self.tab = tab
 
-    def timed(self, step: Callable[[], object]) -> float:
+    def timed(self, step: Callable[[], object], quiet_ms: int = 350) -> float:
         start = time.perf_counter()
         step()
-        idle = self.tab.page.evaluate(_IDLE_FOR)
+        idle = self.tab.page.evaluate(_IDLE_FOR, quiet_ms)
         seconds = time.perf_counter() - start - idle
         assert not self.tab.page.get_by_test_id("stException").count(), "the page raised"
         return seconds
@@ -40,6 +40,10 @@ class Walker:
         control = self.tab.main.get_by_role(role, name=name).first
         control.hover()
         return self.timed(control.click)
+
+    def search(self, button: str) -> float:
+        """Start a search, which goes on behind the page and may show its bar only a second or two later."""
+        return self.timed(self.tab.main.get_by_role("button", name=button).click, quiet_ms=2_500)
 
     def visit(self, page: str) -> float:
         return self.timed(self.tab.page.locator(".st-key-navigation").get_by_role("link", name=page).click)
@@ -142,8 +146,8 @@ def _searching(walker: Walker) -> Timings:
     walker.tab.click("Undo")
     for name, method in (("Lasso", "Lasso"), ("Best subsets", "All possible models")):
         walker.choose("Method", method)
-        yield name, walker.click("Run search")
-    yield "Automatic model", walker.click("Find a better model")
+        yield name, walker.search("Run search")
+    yield "Automatic model", walker.search("Find a better model")
 
 
 def _yes_no(walker: Walker, path: Path) -> Timings:
@@ -153,7 +157,7 @@ def _yes_no(walker: Walker, path: Path) -> Timings:
         yield f"Yes/no: {page}", walker.visit(page)
     yield "Yes/no: HTML report", walker.download("HTML")
     yield "Yes/no: Selection", walker.visit("Selection")
-    yield "Yes/no: automatic model", walker.click("Find a better model")
+    yield "Yes/no: automatic model", walker.search("Find a better model")
 
 
 def _series(walker: Walker, path: Path) -> Timings:
@@ -162,7 +166,7 @@ def _series(walker: Walker, path: Path) -> Timings:
     for switch in walker.tab.main.get_by_text("One series for each").all():
         yield "Series: one for each store", walker.timed(switch.click)
     yield "Series: Selection", walker.visit("Selection")
-    yield "Series: automatic model", walker.click("Find a better model")
+    yield "Series: automatic model", walker.search("Find a better model")
     for offer in walker.tab.main.get_by_role("button", name="Use the model found").all():
         walker.timed(offer.click)
     yield "Series: Assumptions", walker.visit("Assumptions")
