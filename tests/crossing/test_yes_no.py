@@ -101,6 +101,7 @@ def test_the_answers_are_probabilities_in_every_document(seed):
     for driver in (each for each in found.ranked if each.typical and not each.contrast_only):
         start, end, change = driver.typical.whole
         held = {source.name: value for source, value in driver.held}
+        held |= found.points.followers_at(driver.input, [start, end])
         before, after = trace(found.points.inputs, driver.input.name, [start, end], held).predicted
         assert np.isnan(after - before) or change.ends == pytest.approx((before, after), abs=1e-6)
         size, low, high = change.sizes
