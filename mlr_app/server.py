@@ -133,13 +133,14 @@ def _free_memory() -> None:
     """Free what is only left over: finished downloads, cells that the reader remembers, and cycles."""
     import pyarrow as pa
 
+    from mlr_core.analysis.advice.thresholds import roundest_between
     from mlr_core.choices.expressions import parse
     from mlr_core.choices.transforms import spline
     from mlr_core.reading.top_rows import cell_type
 
     streamlit_internals.release_downloads()
-    # These remember users' cells, expressions and knots.
-    for cached in (cell_type, parse, spline.pieces):
+    # These remember users' cells, expressions, knots and thresholds.
+    for cached in (cell_type, parse, spline.pieces, roundest_between):
         cached.cache_clear()
     gc.collect()
     pa.default_memory_pool().release_unused()

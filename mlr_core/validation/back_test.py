@@ -7,6 +7,7 @@ from itertools import repeat
 import numpy as np
 import pandas as pd
 
+from mlr_core.analysis.advice.sample import MAX_ROWS
 from mlr_core.analysis.model import Model
 from mlr_core.analysis.out_of_sample import OutOfSample
 from mlr_core.analysis.study import Study
@@ -29,7 +30,7 @@ from mlr_core.questions.rows_in_time import RowsInTime
 from mlr_core.validation.refits import training_factors
 from mlr_core.validation.replay import Replay
 
-_MOST_ROWS_TO_SEARCH = 30_000
+_MOST_ROWS_TO_SEARCH = MAX_ROWS
 _MOST_CELLS_FOR_ALL_FOLDS = 500_000
 _FEWER_FOLDS = 3
 _CLEAR_RATIO = 1.02

@@ -60,7 +60,6 @@ def roundest_between(low: float, high: float) -> float:
     return high
 
 
-@lru_cache(maxsize=4096)
 def _digits(value: float) -> int:
     """Return the number of significant digits in the shortest spelling of a number."""
     return len(Decimal(repr(value)).normalize().as_tuple().digits) if value else 0

@@ -18,6 +18,7 @@ from mlr_core.model.fitting.coverage import Coverage, Value
 from mlr_core.model.printing import display
 from mlr_core.questions.change import depends_on_start
 from mlr_core.questions.drivers.finding import driver_of, with_blank
+from mlr_core.questions.drivers.moves import Mover
 from mlr_core.questions.drivers.result import Driver, Reading
 from mlr_core.questions.drivers.sentences import sentence, side_of
 from mlr_core.questions.drivers.shares import input_shares
@@ -67,7 +68,7 @@ def _with_timing(points: ReadingPoints, driver: Driver) -> Driver:
         return driver
     start, end, change = driver.typical.whole
     held = {partner.name: value for partner, value in driver.held}
-    before, after = ({**held, source.name: value, **points.followers_at(source, value)} for value in (start, end))
+    before, after = ({**held, **Mover(points, source).at(value)} for value in (start, end))
     return replace(driver, timing=timing_of(inputs, before, after, change))
 
 

@@ -53,9 +53,9 @@ def move_words(source: Input, leg: Leg) -> str:
 
 
 def follower_words(driver: Driver) -> str:
-    """A phrase such as 'with weight and length moving in step'; '' if no input follows this one."""
+    """A phrase such as 'with weight and length moving in step', for a driver that has followers."""
     names = text.listing([source.shown for source in driver.followers], most=3)
-    return f"with {names} moving in step" if driver.followers else ""
+    return f"with {names} moving in step"
 
 
 def _legs(source: Input, reading: Reading, previous: Change | None = None) -> str:
